@@ -1,0 +1,77 @@
+# Every target sets up .venv when it needs to. ARGS="..." passes options on.
+PYTHON ?= python3
+BIN := .venv/bin
+GRIDQ := $(BIN)/gridq
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+CONFIGS := $(basename $(notdir $(wildcard configs/*.yaml configs/*/*.yaml)))
+# The reference's budget in `make train-sudoku`, unless ARGS gives one. FULL=1 is all of it.
+REFERENCE_BUDGET := $(if $(FULL)$(filter --steps% --minutes% --resume,$(ARGS)),,--minutes 2)
+
+.PHONY: help install demo train-sudoku train-minesweeper compare tensorboard test lint \
+	benchmark studies results gpu-check
+MAKEFLAGS += --no-print-directory
+
+help: ## this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
+	@printf '  make %-19s %s\n' train-CONFIG 'train one file of configs/, such as train-sudoku-hindsight'
+	@echo 'ARGS="--seed 1" passes options on.'
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gridq needs Python 3.11 or later: add PYTHON=python3.11")'
+	@echo "Installing gridq into .venv; this takes a minute or more." >&2
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(PIP) -e .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	@$(PIP) -e ".[dev]"
+	@touch $@
+
+install: .venv/.installed ## install into .venv
+
+demo: install ## train a Minesweeper agent that wins most Beginner games, in under a minute
+	@$(GRIDQ) train minesweeper-demo $(ARGS)
+	@$(GRIDQ) compare --latest minesweeper-tabular minesweeper-demo --board beginner
+
+train-sudoku: install ## train the reference (2 minutes; FULL=1 for all of it) and sudoku-dqn
+	@$(GRIDQ) train sudoku-reference $(REFERENCE_BUDGET) $(ARGS)
+	@$(GRIDQ) train sudoku-dqn $(ARGS)
+	@$(GRIDQ) compare --latest sudoku-reference sudoku-dqn --games 200
+	@echo
+	@$(GRIDQ) create --latest --difficulty full --seed 0
+
+train-minesweeper: install ## train the table, minesweeper-dqn and minesweeper-hindsight
+	@$(GRIDQ) train minesweeper-tabular $(ARGS)
+	@$(GRIDQ) train minesweeper-dqn $(ARGS)
+	@$(GRIDQ) train minesweeper-hindsight $(ARGS)
+	@$(GRIDQ) compare --latest minesweeper-tabular minesweeper-dqn minesweeper-hindsight
+
+.PHONY: $(addprefix train-,$(CONFIGS))
+$(addprefix train-,$(CONFIGS)): train-%: install
+	@$(GRIDQ) train $* $(ARGS)
+
+compare: install ## play all Minesweeper agents on the same boards; writes reports/index.html
+	@$(GRIDQ) compare --report reports $(ARGS)
+
+tensorboard: install ## show every run's curves
+	@$(BIN)/tensorboard --logdir logs $(ARGS)
+
+test: .venv/.dev ## run the tests
+	@$(BIN)/python -m pytest -q $(ARGS)
+
+lint: .venv/.dev ## run ruff and mypy
+	@$(BIN)/ruff check .
+	@$(BIN)/ruff format --check .
+	@$(BIN)/mypy
+
+benchmark: .venv/.dev ## measure speed beside Stable-Baselines3 and qqwing
+	@$(BIN)/python -m benchmarks.speed $(ARGS)
+
+results: install ## measure the shipped agents again, for docs/results.md
+	@$(BIN)/python -m benchmarks.results $(ARGS)
+
+studies: install ## train and plot the experiments of docs/studies.md
+	@$(BIN)/python -m benchmarks.studies $(ARGS)
+
+gpu-check: .venv/.dev ## run the CUDA tests and report throughput
+	@$(BIN)/python -m benchmarks.gpu_check $(ARGS)

@@ -1,0 +1,184 @@
+"""The settings that every game shares. Each game adds its own in its `recipe.py`."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from torch import Generator, Tensor, nn
+
+from gridq.errors import InputError
+from gridq.protocols import Agent, Games, Observation, PlainLearner, Task
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Trainer(Section):
+    """Passed to Lightning's Trainer. The table always runs in one CPU process."""
+
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field(
+        default="auto", description="auto is CUDA if there is one, else the CPU"
+    )
+    devices: int = Field(default=1, ge=1, le=64, description="GPUs or CPU processes per machine")
+    num_nodes: int = Field(default=1, ge=1, le=1024, description="machines")
+    strategy: Literal["auto", "ddp", "ddp_find_unused_parameters_true"] = Field(
+        default="auto", description="auto is DDP when there are several processes"
+    )
+    precision: Literal["32-true", "bf16-mixed", "16-mixed"] = Field(
+        default="32-true", description="mixed precision"
+    )
+    detect_anomaly: bool = Field(default=False, description="find the source of a NaN (slow)")
+
+
+class Validation(Section):
+    times: int = Field(default=10, ge=1, le=1000, description="validations, evenly spaced")
+    games: int = Field(default=1000, ge=1, le=1_000_000, description="boards in each")
+    keep: Literal["best", "last"] = Field(
+        default="best", description="best.ckpt holds the highest win rate, or the latest agent"
+    )
+
+
+class Recipe(Section):
+    """Everything that decides a training run."""
+
+    game_name: ClassVar[str]
+
+    kind: str = Field(description="sudoku, minesweeper or minesweeper-table")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="seeds everything in the run")
+    steps: int = Field(default=10_000, ge=1, le=10**12, description="updates, or the table's games")
+    minutes: float | None = Field(default=None, gt=0, description="a time budget in place of steps")
+    threads: int = Field(default=1, ge=1, le=1024, description="CPU threads per process")
+    log_every: int = Field(default=100, ge=1, description="steps between TensorBoard points")
+    validation: Validation = Validation()
+    trainer: Trainer = Trainer()
+
+    @abstractmethod
+    def validation_task(self) -> Task:
+        """The boards on which the run is judged while it trains."""
+
+    @abstractmethod
+    def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
+        """The agent that a checkpoint's weights describe."""
+
+
+class PlainRecipe(Recipe):
+    """A recipe whose algorithm needs no Lightning: it is called once per step."""
+
+    @abstractmethod
+    def make_learner(self, saved: dict[str, Any] | None) -> PlainLearner: ...
+
+
+class Network(Section):
+    name: str
+    options: dict[str, bool | int | float | str] = Field(
+        default={}, description="keyword arguments for your own network"
+    )
+
+
+class Learning(Section):
+    target: Literal["rewards", "hindsight"] = Field(
+        default="rewards", description="learn the move made, or all moves from the answer"
+    )
+    loss: Literal["mse", "huber", "cross_entropy"] = Field(
+        default="cross_entropy", description="cross_entropy treats outputs as logits"
+    )
+    learning_rate: float = Field(default=3e-3, gt=0, le=1e6, description="for AdamW")
+    schedule: Literal["constant", "linear"] = Field(
+        default="linear", description="linear warms up, then falls to 0"
+    )
+    adam_epsilon: float = Field(default=1e-8, gt=0, le=1, description="Adam's divisor guard")
+    adam_beta2: float = Field(default=0.98, ge=0, lt=1, description="Adam's memory of scales")
+    weight_decay: float = Field(default=0.01, ge=0, le=1, description="0 makes it plain Adam")
+    max_grad_norm: float = Field(default=1.0, ge=0, description="0 turns clipping off")
+    batch_size: int = Field(default=32, ge=1, le=65_536, description="per process")
+    gamma: float = Field(default=1.0, ge=0, le=1, description="discount")
+    n_steps: int = Field(default=1, ge=1, le=500, description="rewards summed before bootstrapping")
+    target_update_interval: int = Field(
+        default=0, ge=0, description="updates between target copies; 0 is no target network"
+    )
+    double_dqn: bool = Field(default=False, description="the online network picks the next move")
+    mask_actions: bool = Field(default=True, description="consider legal moves only")
+    win_weight: float = Field(default=0.3, ge=0, description="weight of the win value's loss")
+
+
+class Replay(Section):
+    games: int = Field(default=16, ge=1, le=65_536, description="played at once, per process")
+    turns_per_update: int = Field(default=1, ge=1, le=1000, description="moves in each game")
+    buffer_size: int = Field(default=10_000, ge=1, description="positions kept, per process")
+    learning_starts: int = Field(default=200, ge=0, description="random moves before learning")
+
+
+class Exploration(Section):
+    random_start: float = Field(default=0.0, ge=0, le=1, description="chance of a random move")
+    random_end: float = Field(default=0.0, ge=0, le=1, description="the same, in the end")
+    fraction: float = Field(default=0.5, gt=0, le=1, description="share of the run in between")
+    temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
+    sure_risk: float = Field(
+        default=0.0, ge=0, le=0.5, description="Minesweeper: open all cells under this risk at once"
+    )
+
+
+class NeuralRecipe(Recipe):
+    """A recipe for a Q-network. A game's subclass supplies the parts."""
+
+    # With cross-entropy, Q is this plus the sigmoid of the network's output.
+    lowest_value: ClassVar[float]
+
+    network: Network
+    learning: Learning = Learning()
+    replay: Replay = Replay()
+    exploration: Exploration = Exploration()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        learning, replay = self.learning, self.replay
+        hindsight = learning.target == "hindsight"
+        if hindsight and not (learning.loss == "cross_entropy" and learning.mask_actions):
+            raise ValueError("hindsight needs learning.loss cross_entropy and mask_actions true")
+        if self.exploration.sure_risk and not hindsight:
+            raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
+        if replay.buffer_size < max(replay.games, replay.learning_starts):
+            raise ValueError("replay.buffer_size is less than replay.games or learning_starts")
+        if self.network.options and self.network.name != "custom":
+            raise ValueError("network.options is for your own network, given with --network")
+        return self
+
+    def to_values(self, output: Tensor) -> Tensor:
+        """Q-values from the network's output, in float32 and the same shape."""
+        if self.learning.loss == "cross_entropy":
+            return output.float().sigmoid() + self.lowest_value
+        return output.float()
+
+    def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
+        return self.make_agent(self.make_network(custom, weights).eval(), seed)
+
+    def make_network(
+        self, custom: type | None = None, weights: dict[str, Any] | None = None
+    ) -> nn.Module:
+        try:
+            network = custom(**self.network.options) if custom else self.built_in_network()
+        except TypeError as error:
+            raise InputError(f"cannot build the network from network.options: {error}") from error
+        try:
+            if weights is not None:
+                network.load_state_dict(weights)
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:300]
+            raise InputError(f"the checkpoint does not fit this network: {cause}") from error
+        return network
+
+    @abstractmethod
+    def built_in_network(self) -> nn.Module: ...
+
+    @abstractmethod
+    def example(self) -> tuple[Observation, int]:
+        """Two untouched boards on the CPU, and the number of actions."""
+
+    @abstractmethod
+    def make_games(self, generator: Generator) -> Games:
+        """`replay.games` training games on the generator's device."""
+
+    @abstractmethod
+    def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> Agent:
+        """A player. A `quick` one thinks only as long as in training, for validation."""
