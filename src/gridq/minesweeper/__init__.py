@@ -1,0 +1,1 @@
+"""Minesweeper: rules, engines, agents, file formats and drawing."""

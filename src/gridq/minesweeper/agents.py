@@ -1,0 +1,149 @@
+"""Minesweeper players. `boards` is always (N, H, W) with -1 for a hidden cell.
+
+Every agent's values are on the scale of the rewards: 0 is safe and -1 is a mine.
+"""
+
+import random
+
+import numpy as np
+
+from gridq.errors import InputError
+from gridq.minesweeper.exact import Position, TooHardError, mine_probabilities
+from gridq.minesweeper.rules import HIDDEN, MAX_SIDE, neighbours
+from gridq.minesweeper.table import QTable, Table, states
+from gridq.policy import random_argmax
+
+Mines = int | np.ndarray
+
+
+def checked(boards: np.ndarray, mines: Mines) -> tuple[np.ndarray, np.ndarray]:
+    """The boards as int8, and one mine total for each."""
+    boards, totals = np.asarray(boards), np.asarray(mines)
+    if boards.ndim != 3 or not all(1 <= side <= MAX_SIDE for side in boards.shape[1:]):
+        raise InputError(
+            f"Minesweeper boards must have shape (N, H, W), with sides up to {MAX_SIDE}, "
+            f"not {boards.shape}"
+        )
+    if not np.isin(boards, range(HIDDEN, 9)).all():
+        raise InputError("Minesweeper boards hold the numbers 0 to 8, and -1 for a hidden cell")
+    hidden = (boards == HIDDEN).sum(axis=(1, 2))
+    if not hidden.all():
+        raise InputError("a board has no hidden cell, so there is no move to make")
+    if totals.shape not in ((), hidden.shape) or totals.dtype.kind not in "iu":
+        raise InputError("mines must be a whole number, or one for each board")
+    if (totals < 0).any() or (totals > hidden).any():
+        raise InputError("mines must be from 0 to the number of hidden cells")
+    return boards.astype(np.int8), np.broadcast_to(totals, hidden.shape).astype(np.int64)
+
+
+def hidden_cells(boards: np.ndarray) -> np.ndarray:
+    """(N, H * W) booleans."""
+    return (boards == HIDDEN).reshape(len(boards), boards.shape[1] * boards.shape[2])
+
+
+class MinesweeperAgent:
+    game = "minesweeper"
+    aid = ""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+        """(N,) actions: `row * W + column`."""
+        return np.array([cells[0] for cells in self.plan(*checked(boards, mines))], np.int64)
+
+    def values(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+        """(N, H * W), NaN for open cells and wherever it has no opinion."""
+        boards, totals = checked(boards, mines)
+        return np.where(hidden_cells(boards), self.judge(boards, totals), np.nan)
+
+    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        """For each board, the cells to open in order before it needs to look again."""
+        best = random_argmax(self.judge(boards, mines), hidden_cells(boards), self.rng)
+        return list(best[:, None].tolist())
+
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        """`values` for input that is already checked; open cells may hold anything."""
+        raise NotImplementedError
+
+
+class RandomClicker(MinesweeperAgent):
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        hidden = hidden_cells(boards)
+        return np.asarray(hidden * -(mines / hidden.sum(axis=1))[:, None])
+
+
+class TableAgent(MinesweeperAgent):
+    """Plays greedily by a table, which it never changes."""
+
+    def __init__(self, q: Table, seed: int = 0) -> None:
+        self.table = QTable(random.Random(seed))
+        self.table.q = q
+
+    def reseed(self, seed: int) -> None:
+        self.table.rng.seed(seed)
+
+    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        return [[self.table.play(board.ravel().tolist(), *board.shape)] for board in boards]
+
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        """A cell's value is the best that any known window gives it."""
+        values = np.full(hidden_cells(boards).shape, np.nan)
+        for row, board in zip(values, boards, strict=True):
+            for key, cells in states(board.ravel().tolist(), *board.shape):
+                for cell, value in zip(cells, self.table.q.get(key, ()), strict=False):
+                    if value > -np.inf:
+                        row[cell] = np.fmax(row[cell], value)
+        return values
+
+
+class ExactAgent(MinesweeperAgent):
+    """Opens the cell with the lowest exact mine probability; among equals, the one with the
+    fewest neighbours, so it starts in a corner."""
+
+    aid = "a solver: exact mine probabilities"
+
+    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        plans: list[list[int]] = []
+        guesses = {}
+        for number, (board, total) in enumerate(zip(boards, mines, strict=True)):
+            position = Position(board)
+            safe = [cell for cell, mine in position.known.items() if not mine]
+            if not safe:
+                risks = self.risks(position, int(total))
+                safe = np.flatnonzero(risks == 0).tolist()
+                if not safe:
+                    guesses[number] = risks
+            plans.append(safe)
+        if guesses:
+            numbers = list(guesses)
+            cells = self.guess(boards[numbers], mines[numbers], np.stack(list(guesses.values())))
+            for number, cell in zip(numbers, cells.tolist(), strict=True):
+                plans[number] = [cell]
+        return plans
+
+    def guess(self, boards: np.ndarray, mines: np.ndarray, risks: np.ndarray) -> np.ndarray:
+        """(N,) cells for boards without a safe one; `risks` is (N, H * W)."""
+        lowest = risks <= np.nanmin(risks, axis=1, keepdims=True) + 1e-12
+        touching = np.array([len(cells) for cells in neighbours(*boards.shape[1:])])
+        return random_argmax(np.broadcast_to(-touching, risks.shape), lowest, self.rng)
+
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        risks = [self.risks(Position(b), int(m)) for b, m in zip(boards, mines, strict=True)]
+        return -np.reshape(risks, hidden_cells(boards).shape)
+
+    def risks(self, position: Position, mines: int) -> np.ndarray:
+        """(H * W,) exact where that can be had in time, else by each cell's worst number."""
+        try:
+            return mine_probabilities(position, mines).ravel()
+        except TooHardError:
+            risks = np.full(position.shape, np.nan).ravel()
+            risks[position.hidden] = max(mines, 1) / len(position.hidden)
+            for group, cells in position.groups.items():
+                numbers = [position.numbers[cell] for cell in group]
+                risks[cells] = max(number.need / len(number.hidden) for number in numbers)
+            risks[list(position.known)] = list(position.known.values())
+            return risks

@@ -1,0 +1,28 @@
+"""A Minesweeper board as a frame."""
+
+import numpy as np
+
+from gridq.minesweeper.rules import HIDDEN, Minesweeper
+from gridq.protocols import Cell, Frame
+
+
+def frame(game: Minesweeper, values: np.ndarray | None = None, cell: int | None = None) -> Frame:
+    """Hidden cells are coloured by the (H * W,) `values`. A finished game shows its mines."""
+    columns = game.board.columns
+    cells = []
+    for at, shown in enumerate(game.view):
+        if shown != HIDDEN:
+            cells.append(Cell(str(shown or "")))
+        elif game.done and at in game.mines:
+            cells.append(Cell("*", strong=True))
+        else:
+            known = values is not None and not np.isnan(values[at])
+            cells.append(Cell("·", float(values[at]) if values is not None and known else None))
+    rows = [cells[start : start + columns] for start in range(0, len(cells), columns)]
+    chosen = None if cell is None else divmod(cell, columns)
+    if game.done or chosen is None:
+        ending = "won" if game.won else "hit a mine" if game.lost else "playing"
+        caption = f"{ending}, score {game.score}"
+    else:
+        caption = f"move {game.score + 1}: row {chosen[0] + 1}, column {chosen[1] + 1}"
+    return Frame(rows, caption, chosen)

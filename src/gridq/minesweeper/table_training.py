@@ -1,0 +1,94 @@
+"""Connects the reference table to a training run, and to a checkpoint's tensors."""
+
+import random
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from gridq.errors import InputError
+from gridq.minesweeper.agents import TableAgent
+from gridq.minesweeper.rules import Minesweeper
+from gridq.minesweeper.table import QTable, Table, first_values, greedy_chance
+from gridq.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from gridq.minesweeper.recipe import TableRecipe
+
+
+def pack(table: QTable) -> dict[str, Any]:
+    """The keys as text, and the finite values in order; a key tells where the -inf are."""
+    finite = [value for values in table.q.values() for value in values if value > -inf]
+    return {
+        "keys": " ".join(table.q),
+        "values": torch.tensor(finite, dtype=torch.float64),
+        "updates": torch.tensor([table.updates.get(key, 0) for key in table.q], dtype=torch.int32),
+    }
+
+
+def unpack(weights: dict[str, Any]) -> tuple[Table, dict[str, int]]:
+    """The table, and how often each state was updated."""
+    try:
+        keys, finite = weights["keys"].split(), iter(weights["values"].tolist())
+        q = {key: [-inf if zero else next(finite) for zero in first_values(key)] for key in keys}
+        return q, dict(zip(keys, weights["updates"].tolist(), strict=True))
+    except (KeyError, AttributeError, StopIteration, ValueError) as error:
+        raise InputError("the checkpoint's table is damaged") from error
+
+
+class TableLearner:
+    """A step is one game."""
+
+    device = torch.device("cpu")
+    share = slice(0, None, 1)
+
+    def __init__(self, recipe: "TableRecipe", saved: dict[str, Any] | None) -> None:
+        self.recipe, self.board = recipe, recipe.game.parsed()
+        self.table = QTable(random.Random(), recipe.table.learning_rate, recipe.table.gamma)
+        self.greedy = recipe.table.greedy_start
+        self.tally = dict.fromkeys(("moves", "games", "wins", "score"), 0)
+        if saved:
+            self.table.q, self.table.updates = unpack(saved["weights"])
+            self.tally = saved["resume"]["tally"]
+
+    def step(self, number: int, progress: float) -> None:
+        settings, rng = self.recipe.table, self.table.rng
+        rng.seed(derive_seed("table", self.recipe.seed, number))  # so there is no state to save
+        self.greedy = greedy_chance(
+            progress, settings.greedy_start, settings.greedy_increase, settings.greedy_stages
+        )
+        cells = self.board.cells
+        game = Minesweeper(self.board, rng.sample(range(cells), min(self.board.mines + 9, cells)))
+        self.tally["moves"] += self.table.learn_from_game(game, self.greedy)
+        self.tally["games"] += 1
+        self.tally["wins"] += game.won
+        self.tally["score"] += game.score
+
+    def agent(self, seed: int) -> TableAgent:
+        return TableAgent(self.table.q, seed)
+
+    def weights(self) -> dict[str, Any]:
+        return pack(self.table)
+
+    def resume_state(self) -> dict[str, Any]:
+        return {"tally": self.tally}
+
+    def moves(self) -> int:
+        return self.tally["moves"]
+
+    def healthy(self) -> bool:
+        return True  # each value is an average of bounded targets
+
+    def drain(self) -> dict[str, float]:
+        tally = self.tally
+        self.tally = dict.fromkeys(tally, 0) | {"moves": tally["moves"]}
+        return {
+            "train/score": tally["score"] / tally["games"],
+            "train/win_rate": tally["wins"] / tally["games"],
+            "train/epsilon": 1 - self.greedy,  # the chance of a random move, as for the networks
+            "train/greedy_chance": self.greedy,
+            "train/table_size": len(self.table.q),
+        }
+
+    def agree(self, numbers: list[float]) -> list[float]:
+        return numbers
