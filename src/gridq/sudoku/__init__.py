@@ -1,0 +1,1 @@
+"""Sudoku: rules, engines, agents, solver, file formats and drawing."""

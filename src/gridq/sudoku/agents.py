@@ -1,0 +1,124 @@
+"""Sudoku players. `boards` is always (N, 9, 9) with 0 for an empty cell."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from gridq.errors import InputError
+from gridq.policy import as_output, random_argmax
+from gridq.settings import NeuralRecipe
+from gridq.sudoku.constraints import Options, options
+from gridq.sudoku.grid import ACTIONS, CONSTRAINTS_OF
+from gridq.sudoku.rules import TIME_LIMIT
+
+FEWEST_CLUES = 17  # no puzzle with fewer has a single solution
+CHUNK = 32  # boards per forward pass; more would fall out of the CPU's cache
+
+
+def checked(boards: np.ndarray) -> np.ndarray:
+    boards = np.asarray(boards)
+    if boards.ndim != 3 or boards.shape[1:] != (9, 9):
+        raise InputError(f"Sudoku boards must have shape (N, 9, 9), not {boards.shape}")
+    if not np.isin(boards, range(10)).all():
+        raise InputError("Sudoku boards hold the digits 1 to 9, and 0 for an empty cell")
+    return boards.astype(np.int8)
+
+
+def options_of(boards: np.ndarray) -> Options:
+    return options(torch.from_numpy(boards))
+
+
+class SudokuAgent:
+    """Plays the legal move that it values most. On a board without one it returns action 0."""
+
+    game = "sudoku"
+    aid = ""
+    strict = True  # the rules that it is judged under
+    time_limit = TIME_LIMIT
+
+    def __init__(self, seed: int = 0) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+
+    def values(self, boards: np.ndarray) -> np.ndarray:
+        """(N, 729), NaN for a move that it would not consider."""
+        raise NotImplementedError
+
+    def act(self, boards: np.ndarray) -> np.ndarray:
+        """(N,) actions: `row * 81 + column * 9 + digit - 1`."""
+        values = self.values(boards)
+        return random_argmax(values, ~np.isnan(values), self.rng)
+
+
+class RandomFiller(SudokuAgent):
+    def values(self, boards: np.ndarray) -> np.ndarray:
+        return np.where(options_of(checked(boards)).legal.numpy(), 0.0, np.nan)
+
+
+class FewestAgent(SudokuAgent):
+    """A move is worth one over the number of candidates in its tightest constraint."""
+
+    aid = "a rule: the tightest constraint first"
+
+    def values(self, boards: np.ndarray) -> np.ndarray:
+        legal, room, _ = (part.numpy() for part in options_of(checked(boards)))
+        tightest = room[:, CONSTRAINTS_OF].min(axis=2)
+        return np.where(legal, 1 / np.maximum(tightest, 1), np.nan)
+
+
+class NetworkAgent(SudokuAgent):
+    """Plays by a Q-network. With `forced_by_rule`, the network picks only the unforced moves."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        recipe: NeuralRecipe,
+        seed: int,
+        strict: bool,
+        time_limit: int,
+        rounds: int | None,
+        forced_by_rule: bool,
+    ) -> None:
+        super().__init__(seed)
+        self.network, self.recipe, self.rounds = network, recipe, rounds
+        self.strict, self.time_limit, self.forced_by_rule = strict, time_limit, forced_by_rule
+        self.aid = "forced moves are played by rule" if forced_by_rule else ""
+
+    def values(self, boards: np.ndarray) -> np.ndarray:
+        boards = checked(boards)
+        values = self.recipe.to_values(self.outputs(boards)).numpy()
+        return np.where(self.allowed(boards), values, np.nan)
+
+    def act(self, boards: np.ndarray) -> np.ndarray:
+        boards = checked(boards)
+        ranks = np.zeros((len(boards), ACTIONS), np.float32)
+        allowed = self.allowed(boards)
+        free = np.ones(len(boards), bool)
+        if self.forced_by_rule:
+            forced = options_of(boards).forced.numpy()
+            free[forced.any(axis=1)] = False
+            allowed = np.where(free[:, None], allowed, forced)
+        ranks[free] = self.outputs(boards[free]).numpy()
+        return random_argmax(ranks, allowed, self.rng)
+
+    def allowed(self, boards: np.ndarray) -> np.ndarray:
+        if not self.recipe.learning.mask_actions:
+            return np.ones((len(boards), ACTIONS), bool)
+        return options(torch.from_numpy(boards), overwrite=not self.strict).legal.numpy()
+
+    @torch.no_grad()
+    def outputs(self, boards: np.ndarray) -> torch.Tensor:
+        """The network's raw outputs, (N, 729), on the CPU."""
+        device = next(self.network.parameters()).device
+        outputs = torch.zeros(len(boards), ACTIONS, device="cpu")
+        # Long thought settles on a solution; a nearly empty board has too many to settle on.
+        long = (np.count_nonzero(boards, axis=(1, 2)) >= FEWEST_CLUES) & bool(self.rounds)
+        for chosen, extra in ((long, {"rounds": self.rounds}), (~long, {})):
+            numbers = np.flatnonzero(chosen)
+            for start in range(0, len(numbers), CHUNK):
+                part = numbers[start : start + CHUNK]
+                output = self.network(torch.from_numpy(boards[part]).to(device), **extra)
+                outputs[part] = as_output(output).q.float().cpu()
+        return outputs

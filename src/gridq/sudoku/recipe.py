@@ -1,0 +1,143 @@
+"""Sudoku's settings, and the parts that they make."""
+
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import Field, model_validator
+from torch import Generator, nn
+
+from gridq.progress import ProgressBar
+from gridq.protocols import Observation
+from gridq.settings import Network, NeuralRecipe, Section
+from gridq.sudoku.agents import NetworkAgent
+from gridq.sudoku.batched import Starts, SudokuGames
+from gridq.sudoku.grid import ACTIONS, CELLS
+from gridq.sudoku.network import ConstraintNetwork
+from gridq.sudoku.reference import ReferenceNetwork
+from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
+from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
+
+
+class RewardSettings(Section):
+    move: float = Field(default=SCORE.move, description="every action")
+    out_of_range: float = Field(default=SCORE.out_of_range, description="or on a given")
+    line_clash: float = Field(default=SCORE.line_clash, description="digit in that row or column")
+    box_clash: float = Field(default=SCORE.box_clash, description="digit in that box")
+    time_out: float = Field(default=SCORE.time_out, description="or a dead end")
+    complete: float = Field(default=SCORE.complete, description="the win")
+
+
+class Game(Section):
+    rules: Literal["reference", "strict"] = Field(default="strict", description="the rules")
+    start: Literal["empty", "partial", "puzzles"] = Field(
+        default="empty", description="training starts: partly filled boards, or stuck puzzles"
+    )
+    pool: int = Field(default=5000, ge=1, le=2_000_000, description="starting boards generated")
+    forced_moves: float = Field(
+        default=0.0, ge=0, le=1, description="chance that training plays forced moves for free"
+    )
+    time_limit: int = Field(default=TIME_LIMIT, ge=1, le=100_000, description="actions per game")
+    rewards: RewardSettings = RewardSettings()
+
+
+class SudokuNetwork(Network):
+    name: Literal["constraint", "reference", "custom"] = Field(
+        default="constraint", description="--network makes it custom"
+    )
+    channels: int = Field(default=32, ge=2, le=1024, description="per candidate")
+    rounds: int = Field(default=3, ge=1, le=256, description="rounds with gradients")
+    free_rounds: int = Field(default=0, ge=0, le=1024, description="most rounds before those")
+
+
+class Play(Section):
+    rounds: int | None = Field(
+        default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
+    )
+    forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
+
+
+class SudokuRecipe(NeuralRecipe):
+    game_name: ClassVar[str] = "sudoku"
+    lowest_value: ClassVar[float] = 0.0
+
+    game: Game = Game()
+    network: SudokuNetwork = SudokuNetwork()
+    play: Play = Play()
+
+    @model_validator(mode="after")
+    def _fits_sudoku(self) -> Self:
+        game, learning = self.game, self.learning
+        if learning.target == "hindsight" and game.start != "puzzles":
+            raise ValueError("hindsight needs game.start puzzles, which have one solution")
+        if game.rules != "strict" and (game.forced_moves or self.play.forced_by_rule):
+            raise ValueError("game.forced_moves and play.forced_by_rule need game.rules strict")
+        if self.exploration.sure_risk:
+            raise ValueError("exploration.sure_risk is for Minesweeper only")
+        if learning.target == "rewards" and learning.loss == "cross_entropy":
+            paid = game.rewards.model_dump()
+            if not 0 < paid.pop("complete") <= 1 or any(paid.values()):
+                raise ValueError(
+                    "learning.loss cross_entropy needs values from 0 to 1: "
+                    "game.rewards.complete at most 1, and the other rewards 0"
+                )
+        return self
+
+    def built_in_network(self) -> nn.Module:
+        network = self.network
+        if network.name == "reference":
+            return ReferenceNetwork()
+        board_term = self.learning.target == "rewards"  # hindsight never sees a spoilt board
+        return ConstraintNetwork(network.channels, network.rounds, network.free_rounds, board_term)
+
+    def example(self) -> tuple[Observation, int]:
+        return (torch.zeros(2, 9, 9, dtype=torch.int8, device="cpu"),), ACTIONS
+
+    def make_games(self, generator: Generator) -> SudokuGames:
+        game = self.game
+        return SudokuGames(
+            self.replay.games,
+            generator,
+            strict=game.rules == "strict",
+            rewards=Rewards(**game.rewards.model_dump()),
+            time_limit=game.time_limit,
+            starts=None if game.start == "empty" else self.make_starts(generator.initial_seed()),
+            forced_moves=game.forced_moves,
+        )
+
+    def make_starts(self, seed: int) -> Starts:
+        from gridq.sudoku import generator  # Numba is slow to import
+
+        rng = np.random.default_rng(seed)
+        boards, solutions = np.zeros((2, self.game.pool, CELLS), np.int8)
+        with ProgressBar("making training boards") as bar:
+            for index in range(self.game.pool):
+                if self.game.start == "puzzles":
+                    puzzle, solutions[index] = generator.stuck_puzzle(rng)
+                    boards[index] = generator.after_forced_moves(puzzle)
+                else:
+                    boards[index] = generator.partial_board(rng)
+                bar.update(index / self.game.pool)
+        return Starts(
+            torch.from_numpy(boards).view(-1, 9, 9),
+            torch.from_numpy(solutions).view(-1, 9, 9)
+            if self.learning.target == "hindsight"
+            else None,
+        )
+
+    def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
+        long_thought = self.network.name == "constraint" and not quick
+        return NetworkAgent(
+            network,
+            self,
+            seed,
+            strict=self.game.rules == "strict",
+            time_limit=self.game.time_limit,
+            rounds=self.play.rounds if long_thought else None,
+            forced_by_rule=self.play.forced_by_rule,
+        )
+
+    def validation_task(self) -> SudokuTask:
+        if self.game.start == "puzzles":
+            return SudokuTask(GeneratedPuzzles("validation"), "generated puzzles")
+        return SudokuTask()
