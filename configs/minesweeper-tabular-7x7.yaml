@@ -1,0 +1,3 @@
+# The original's second model.
+extends: minesweeper-tabular
+game: {board: 7x7/5}

@@ -1,0 +1,148 @@
+"""The command line's grammar. Imports nothing heavy."""
+
+import argparse
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from gridq.errors import InputError, unknown
+
+AGENT = "a name from 'gridq agents', a checkpoint file or a run's folder"
+CONFIG = "a config's name, such as minesweeper-dqn, or a YAML file"
+SETTINGS = "Any setting can be given too, as --learning.gamma 0.9; --settings lists them."
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see '{self.prog} --help')")
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and len(text) < 30 and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number, {low} to {high:,}")
+        return int(text)
+
+    return convert
+
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "--agent": {"help": AGENT},
+    "--board": {"help": "ROWSxCOLUMNS/MINES, beginner (default), intermediate or expert"},
+    "--first-click": {"choices": ("safe", "zero", "none"), "help": "default: safe"},
+    "--games": {"type": whole(1, 10**7), "help": "default: 1,000, or all of --puzzles"},
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--latest": {"action": "store_true", "help": "a name means your latest run, if you have one"},
+    "--network": {"metavar": "FILE.py:CLASS", "help": "your own network"},
+    "--puzzles": {
+        "metavar": "FILE",
+        "help": "Sudoku puzzles, or 'generated'; default: empty boards",
+    },
+    "--seed": {"type": whole(0, 2**63 - 1), "default": 0, "help": "picks the boards (default 0)"},
+    "--settings": {"action": "store_true", "help": "list the config's settings and stop"},
+    "--split": {
+        "choices": ("test", "validation"),
+        "default": "test",
+        "help": "choose between agents on validation boards, and report on test boards (default)",
+    },
+}
+JUDGING = "--first-click --puzzles --games --seed --split --json --network"
+
+
+def build() -> tuple[Parser, dict[str, Parser]]:
+    parser = Parser(prog="gridq", description="Deep Q-learning for Sudoku and Minesweeper.")
+    parser.add_argument("--version", action="version", version=f"gridq {version('gridq')}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, options: str = "", epilog: str = "") -> Callable[..., Any]:
+        sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
+        for option in options.split():
+            sub.add_argument(option, **OPTIONS[option])
+        return sub.add_argument
+
+    add = command("train", "train an agent", "--network --settings", SETTINGS)
+    add("config", help=CONFIG)
+    add("--run", metavar="NAME", help="the run's name; default: the time")
+    add("--seed", dest="set.seed", metavar="N", help="seeds everything in the run")
+    add("--steps", dest="set.steps", metavar="N", help="updates, or games for the table")
+    add("--minutes", dest="set.minutes", metavar="M", help="a time budget in place of --steps")
+    add("--resume", action="store_true", help="go on with --run, or with the latest run")
+
+    add = command("evaluate", "play unseen boards and report the win rate", f"--board {JUDGING}")
+    add("agent", help=AGENT)
+
+    add = command("compare", "play several agents on the same boards", f"{JUDGING} --latest")
+    add("agents", nargs="*", metavar="AGENT", help=f"{AGENT}; default: all Minesweeper agents")
+    add("--board", action="append", help="repeat for more; default: 5x5/3, 7x7/5 and beginner")
+    add("--report", metavar="DIR", type=Path, help="write CSV, JSON and an HTML page there")
+
+    add = command("solve", "solve Sudoku puzzles", "--agent --json --network")
+    add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin")
+    add("--no-search", action="store_true", help="the network alone, with nothing taken back")
+
+    add = command("create", "make Sudoku puzzles with one solution", "--agent --json --network")
+    add("--latest", **OPTIONS["--latest"])
+    add("--count", type=whole(1, 100_000), default=1, help="default: 1")
+    add("--difficulty", choices=("full", "easy", "medium", "hard", "expert"), default="medium")
+    add("--seed", type=OPTIONS["--seed"]["type"], help="repeats the result; default: a new one")
+    add("--sheet", metavar="FILE.html", type=Path, help="write a printable sheet with solutions")
+
+    add = command("hint", "analyse a Minesweeper position", "--agent --json --network")
+    add("position", metavar="FILE|-", help="a .mine file or a typed grid, or - for stdin")
+    add("--mines", type=whole(0, 10**6), help="the total, if the file has no header")
+
+    add = command("watch", "watch a game with the agent's values as a heat map")
+    add("agent", help=AGENT)
+    for option in ("--board", "--first-click", "--seed", "--network"):
+        add(option, **OPTIONS[option])
+    add("--puzzle", help="a pasted Sudoku, or a file's first; default: an empty board")
+    add("--gif", metavar="FILE", type=Path, help="save the game there in place of showing it")
+    add("--delay", metavar="MS", type=whole(0, 60_000), default=300, help="per move (default 300)")
+
+    add = command(
+        "sweep",
+        "train a grid of settings over several seeds",
+        "--network --settings",
+        "Give each setting its values with commas, as --learning.gamma 0,0.1,0.9.",
+    )
+    add("config", help=CONFIG)
+    add("--seeds", default="0,1,2", help="default: 0,1,2")
+    add("--name", default="sweep", help="names its runs and sweeps/CONFIG/NAME/ (default: sweep)")
+    add("--jobs", type=whole(1, 256), default=1, help="runs at once (default 1)")
+
+    command("agents", "list the agents and the configs")
+    return parser, commands.choices
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    """For train and sweep, `overrides` holds the dotted settings, as text."""
+    parser, commands = build()
+    if not argv:
+        argv = ["--help"]
+    if not argv[0].startswith("-") and argv[0] not in commands:
+        raise unknown("command", argv[0], commands)
+    options = commands[argv[0]]._option_string_actions if argv[0] in commands else None
+    overrides: dict[str, str] = {}
+    rest, words = [], iter(argv)
+    for word in words:
+        key, equals, value = word.partition("=")
+        if options is None or not key.startswith("--") or key == "--" or key in options:
+            rest.append(word)
+        elif not key[2:3].isalpha():  # a pasted puzzle with dashes for blanks
+            rest.append(f" {word}")
+        elif argv[0] not in ("train", "sweep"):
+            raise unknown("option", key, options)
+        elif equals or not (value := next(words, "--")).startswith("--"):
+            overrides[key[2:].replace("-", "_")] = value
+        else:
+            raise InputError(f"{key} is not an option of {argv[0]}, and as a setting needs a value")
+    arguments = parser.parse_args(rest)
+    flags = {key[4:]: value for key, value in vars(arguments).items() if key.startswith("set.")}
+    arguments.overrides = overrides | {k: v for k, v in flags.items() if v is not None}
+    if {"steps", "minutes"} <= arguments.overrides.keys():
+        raise InputError("give --steps or --minutes, not both")
+    return arguments

@@ -1,0 +1,47 @@
+"""`gridq train`."""
+
+import json
+import shlex
+from argparse import Namespace
+
+from gridq.catalog import find_config, make_recipe
+from gridq.cli.output import print_table
+from gridq.config import describe, flatten, with_overrides
+from gridq.learning.train import train
+from gridq.progress import say
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.settings:
+        print_settings(arguments.config, arguments.overrides)
+        return 0
+    result = train(
+        arguments.config, arguments.overrides, arguments.run, arguments.resume, arguments.network
+    )
+    if result.folders is None:  # only the first process speaks, and sets the exit status
+        return 0
+    progress = result.progress
+    network = ["--network", arguments.network] if arguments.network else []
+    if result.stopped_by:
+        again = ["gridq", "train", arguments.config, "--run", result.folders.run, "--resume"]
+        say(f"Stopped and saved at step {progress.steps:,}. To go on:")
+        say(f"  {shlex.join(again + network)}")
+        return 128 + result.stopped_by
+    settings = result.recipe.validation
+    print(
+        f"{result.name}: {progress.steps:,} steps and {progress.moves:,} moves in "
+        f"{progress.seconds / 60:.1f} min; the {settings.keep} agent wins "
+        f"{progress.best_win_rate:.1%} of {settings.games:,} validation games"
+    )
+    print(f"  {shlex.join(['gridq', 'evaluate', str(result.folders.checkpoints), *network])}")
+    return 0
+
+
+def print_settings(source: str, overrides: dict[str, str]) -> None:
+    recipe = make_recipe(with_overrides(find_config(source).settings, overrides))
+    values = flatten(recipe.model_dump(mode="json"))
+    rows = [
+        [f"--{key}", json.dumps(values.get(key)).strip('"'), field.description or ""]
+        for key, field in describe(type(recipe))
+    ]
+    print_table(["setting", "value", "meaning"], rows)

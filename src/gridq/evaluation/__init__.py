@@ -1,0 +1,1 @@
+"""Playing fixed boards, statistics and the report."""

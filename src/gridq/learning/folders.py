@@ -1,0 +1,82 @@
+"""Where a run lives: `logs/<config>/<run>/` and `checkpoints/<config>/<run>/`."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from gridq.errors import InputError
+
+
+@dataclass(frozen=True)
+class RunFolders:
+    config: str
+    run: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.,=+ -]{0,199}", self.run) or self.run[-1] in ". ":
+            raise InputError(
+                f"'{self.run}' cannot name a run: use up to 200 letters, digits and . , = + - _, "
+                "starting with a letter or a digit"
+            )
+        if self.config.lower() in ("pretrained", ".", ".."):
+            raise InputError(f"'{self.config}' cannot name a config: rename the file")
+
+    @property
+    def logs(self) -> Path:
+        return Path("logs", self.config, self.run)
+
+    @property
+    def checkpoints(self) -> Path:
+        return Path("checkpoints", self.config, self.run)
+
+    @property
+    def last(self) -> Path:
+        return self.checkpoints / "last.ckpt"
+
+    @property
+    def best(self) -> Path:
+        return self.checkpoints / "best.ckpt"
+
+    def claim(self) -> bool:
+        """Make both folders, unless either exists. Of two runs that race, one wins."""
+        try:
+            self.checkpoints.mkdir(parents=True)
+        except FileExistsError:
+            return False
+        try:
+            self.logs.mkdir(parents=True)
+        except OSError as error:
+            self.checkpoints.rmdir()
+            if not isinstance(error, FileExistsError):
+                raise
+            return False
+        return True
+
+    def discard(self) -> None:
+        """Remove a run that failed before its first checkpoint, so that its name is free."""
+        for folder in (self.logs, self.checkpoints):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def new_run(config: str, run: str | None) -> RunFolders:
+    """Claim folders under this name, or else under the time."""
+    if run is not None:
+        folders = RunFolders(config, run)
+        if not folders.claim():
+            raise InputError(
+                f"run '{run}' of {config} exists already: choose another --run, or add --resume"
+            )
+        return folders
+    stamp = f"{datetime.now():%Y%m%d-%H%M%S}"
+    names = (stamp if number == 1 else f"{stamp}-{number}" for number in count(1))
+    return next(folders for name in names if (folders := RunFolders(config, name)).claim())
+
+
+def latest_run(config: str, having: str) -> Path | None:
+    """The checkpoint folder of `config` in which the file `having` was written last."""
+    files = [run / having for run in Path("checkpoints", config).glob("*")]
+    files = [file for file in files if file.is_file()]
+    return max(files, key=lambda file: (file.stat().st_mtime_ns, file)).parent if files else None
