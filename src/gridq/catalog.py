@@ -13,6 +13,7 @@ from gridq.config import read_yaml, validate, with_overrides
 from gridq.errors import InputError, unknown
 from gridq.learning.folders import latest_run
 from gridq.minesweeper.agents import ExactAgent, RandomClicker
+from gridq.minesweeper.neural import HybridAgent, NetworkAgent
 from gridq.minesweeper.recipe import MinesweeperRecipe, TableRecipe
 from gridq.protocols import Agent
 from gridq.settings import NeuralRecipe, Recipe
@@ -40,6 +41,7 @@ AGENTS = {
     "minesweeper-tabular-7x7": "the same, trained on 7x7/5",
     "minesweeper-dqn": "a convolutional network with the table's rewards and discount",
     "minesweeper-hindsight": "the same with a win value; learns from the mines shown at the end",
+    "minesweeper-hybrid": "a solver's exact probabilities with minesweeper-hindsight's win value",
     "minesweeper-demo": "a small minesweeper-hindsight that trains in seconds; not shipped",
     "minesweeper-random": "baseline: any hidden cell",
     "minesweeper-exact": "baseline, a solver: the lowest exact mine probability",
@@ -132,6 +134,10 @@ def load(source: str | Path, seed: int = 0, network: str | type | None = None) -
     named = isinstance(source, str) and source in AGENTS
     if named and source in BASELINES:
         return Loaded(BASELINES[str(source)](seed), str(source), "baseline", {})
+    if named and source == "minesweeper-hybrid":
+        learned = load("minesweeper-hindsight", seed).agent
+        assert isinstance(learned, NetworkAgent)
+        return Loaded(HybridAgent(learned, seed), str(source), "shipped", {})
     path = PRETRAINED / f"{source}.ckpt" if named else _checkpoint_at(Path(source))
     if not path.is_file():
         raise InputError(

@@ -32,7 +32,7 @@ def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
 
 
 def random_argmax(
-    values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float = TIE
+    values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float | np.ndarray = TIE
 ) -> np.ndarray:
     """The best legal action, with ties broken at random: (N, actions) twice -> (N,)."""
     values = np.where(legal, values, -np.inf)

@@ -16,6 +16,8 @@ class Recurrent(nn.Module):
 
     def plan_rounds(self, rounds: int | None) -> tuple[int, int]:
         """Rounds without and with gradients; out of training they add up to `rounds`."""
+        if self.training and not self.free_rounds:
+            return 0, self.rounds
         if self.training:
             # Starts from nothing get an extra share, as every look begins with one.
             extra = self.free_rounds // 8

@@ -99,13 +99,15 @@ class Learning(Section):
     )
     double_dqn: bool = Field(default=False, description="the online network picks the next move")
     mask_actions: bool = Field(default=True, description="consider legal moves only")
-    win_weight: float = Field(default=0.3, ge=0, description="weight of the win value's loss")
+    win_weight: float = Field(default=0.1, ge=0, description="weight of the win value's loss")
 
 
 class Replay(Section):
     games: int = Field(default=16, ge=1, le=65_536, description="played at once, per process")
     turns_per_update: int = Field(default=1, ge=1, le=1000, description="moves in each game")
-    buffer_size: int = Field(default=10_000, ge=1, description="positions kept, per process")
+    buffer_size: int = Field(
+        default=10_000, ge=1, le=10**13, description="positions kept, per process"
+    )
     learning_starts: int = Field(default=200, ge=0, description="random moves before learning")
 
 

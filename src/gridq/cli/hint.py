@@ -102,7 +102,8 @@ def draw(seen: Seen, advice: Advice, chances: np.ndarray, proofs: bool) -> Text:
         elif proofs and (advice.safe[r, c] or advice.mines[r, c]):
             label, style = ("safe", "bold blue") if advice.safe[r, c] else ("MINE", "bold red")
         else:
-            label, style = "?" if np.isnan(chances[r, c]) else percent(chances[r, c], 0), "yellow"
+            chance = float(chances[r, c])
+            label, style = "?" if np.isnan(chance) else percent(chance, 0), "yellow"
         text.append(f"[{label:>4}]" if advice.move == (r, c) else f" {label:>4} ", style)
         if c == chances.shape[1] - 1:
             text.append("\n")

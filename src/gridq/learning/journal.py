@@ -28,9 +28,8 @@ class Journal:
         (folder / "config.yaml").write_text(text, encoding="utf-8")
         (folder / "versions.yaml").write_text(yaml.safe_dump(versions), encoding="utf-8")
 
-        # Points after the checkpoint will be played again, so their first copies must go.
-        purge = None if resumed_at is None else resumed_at + 1
-        self.writer = SummaryWriter(str(folder), purge_step=purge, flush_secs=5)
+        # Points from the checkpoint on will be written again, so their first copies must go.
+        self.writer = SummaryWriter(str(folder), purge_step=resumed_at, flush_secs=5)
         self.writer.add_text("settings", f"```\n{text}```", resumed_at or 0)
         # `add_hparams` would open a second run folder for these.
         flat = {key: value for key, value in flatten(settings).items() if value is not None}

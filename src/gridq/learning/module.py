@@ -56,9 +56,11 @@ class QLearner(LightningModule):
 
         self.mean_loss.update(loss.detach())
         self.mean_q.update(self.recipe.to_values(made.detach()))
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.learning_rate
         return loss
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        for group in optimizer.param_groups:
+            group["lr"] = self.learning_rate
 
     @torch.no_grad()
     def target_of(self, batch: Batch) -> Tensor:

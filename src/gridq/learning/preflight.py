@@ -50,13 +50,13 @@ def check_memory(recipe: NeuralRecipe, accelerator: str) -> None:
 def check_network(recipe: NeuralRecipe, network: nn.Module) -> None:
     """Run a copy of the network on two boards, and explain any wrong answer."""
     observation, actions = recipe.example()
-    name = type(network).__name__
+    name, network = type(network).__name__, deepcopy(network).eval()
     inputs = ", ".join(f"{tuple(part.shape)} {part.dtype}" for part in observation)
     if not any(parameter.requires_grad for parameter in network.parameters()):
         raise InputError(f"network {name} has no parameters to train")
     try:
         with torch.no_grad():
-            output = as_output(deepcopy(network).eval()(*observation))
+            output = as_output(network(*observation))
     except Exception as error:
         raise InputError(f"network {name} fails on inputs {inputs}: {error}") from error
     for part in (output.q, *output.drafts, *([] if output.win is None else [output.win])):
@@ -66,6 +66,10 @@ def check_network(recipe: NeuralRecipe, network: nn.Module) -> None:
                 f"network {name} must return one value per action, shape (batch, {actions}); "
                 f"for inputs {inputs} it returned {got}"
             )
+    try:
+        next(recipe.validation_task().replay(recipe.make_agent(network, 0, quick=True), 0))
+    except InputError as error:
+        raise InputError(f"{error}; set validation.board to a size that it can") from error
     if output.win is not None and recipe.learning.target != "hindsight":
         raise InputError("a win value needs learning.target hindsight")
     batch_norm = any(isinstance(layer, nn.BatchNorm1d) for layer in network.modules())

@@ -59,6 +59,8 @@ class Run:
         self.overridden, self.saved = overridden, saved
         self.progress = Progress(**saved["progress"]) if saved else Progress()
         self.history: dict[str, list[list[float]]] = saved["history"] if saved else {}
+        # The last scalars and their move count: a resume purges that step from TensorBoard.
+        self.latest: dict[str, Any] = saved["resume"]["latest"] if saved else {"moves": -1}
         self.caught = 0  # the signal that this process received
         self.stopped_by = 0  # the signal that all processes agreed to stop for
         self.journal: Journal | None = None
@@ -87,6 +89,8 @@ class Run:
             resumed_at = self.progress.moves if self.saved else None
             self.journal = Journal(self.folders.logs, self.recipe, resumed_at)
             self.cleanup.callback(self.journal.close)
+            if self.latest["moves"] == resumed_at:
+                self.journal.scalars(self.latest["scalars"], self.progress.moves)
             self.bar = self.cleanup.enter_context(ProgressBar(self.name, self.used))
         self.saved = None  # it holds a second copy of the replay
         self.began = time.monotonic() - self.progress.seconds
@@ -142,6 +146,8 @@ class Run:
                 if len(curve) >= MOST_POINTS:
                     del curve[1::2]
                 curve.append([self.progress.moves, scalars[tag]])
+        earlier = self.latest["scalars"] if self.latest["moves"] == self.progress.moves else {}
+        self.latest = {"moves": self.progress.moves, "scalars": earlier | scalars}
         if self.journal:
             self.journal.scalars(scalars, self.progress.moves)
 
@@ -162,7 +168,7 @@ class Run:
         means.update(
             torch.ones_like(won, dtype=torch.bool), {"val/win_rate": won, "val/score": score}
         )
-        result = {tag: float(value) for tag, value in means.compute().items()}
+        result = {tag: round(float(value), 6) for tag, value in means.compute().items()}
         self.record(result)
         if self.journal:
             frames = [frame for frame in islice(task.replay(agent, 0), 8) if frame.chosen]
@@ -190,7 +196,10 @@ class Run:
     def save(self) -> None:
         self.check_health()
         self.progress.moves = self.learner.moves()
-        resume = self.learner.resume_state() | {"overridden": self.overridden}
+        resume = self.learner.resume_state() | {
+            "overridden": self.overridden,
+            "latest": self.latest,
+        }
         if self.folders and self.journal:
             self.journal.flush()
             checkpoints.save(self.contents() | {"resume": resume}, self.folders.last)

@@ -5,11 +5,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq.errors import InputError
 from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent, hidden_cells
 from gridq.policy import as_output, preference, random_argmax, sure_moves
 from gridq.protocols import Output
 from gridq.settings import NeuralRecipe
 
+CLOSE = 8  # times `sure_risk`; a cell this safe is nearly always provably safe
 CHUNK_CELLS = 4096  # cells per forward pass; more would fall out of the CPU's cache
 
 
@@ -38,13 +40,12 @@ class NetworkAgent(MinesweeperAgent):
         # Any one first click is safe, which does not make them all safe together.
         may_be_sure = torch.from_numpy(hidden & ~hidden.all(axis=1, keepdims=True))
         output = self.look(boards, mines)
-        sure = sure_moves(output.q, may_be_sure, self.sure_risk)
-        unsure = ~sure.any(dim=1).numpy()
         ranks = preference(output)
+        unsure = ~self.sure_cells(output.q, may_be_sure).any(dim=1).numpy()
         if unsure.any() and (self.rounds or self.symmetries):
             harder = self.look_harder(boards[unsure], mines[unsure])
             output.q[unsure], ranks[unsure] = harder.q, preference(harder)
-            sure = sure_moves(output.q, may_be_sure, self.sure_risk)
+        sure = self.sure_cells(output.q, may_be_sure)
 
         guesses = random_argmax(ranks.numpy(), hidden, self.rng).tolist()
         safest_first = output.q.masked_fill(~sure, -torch.inf).numpy()
@@ -54,6 +55,12 @@ class NetworkAgent(MinesweeperAgent):
                 safest_first, sure.sum(1).tolist(), guesses, strict=True
             )
         ]
+
+    def sure_cells(self, q: Tensor, among: Tensor) -> Tensor:
+        """(N, H * W): the cells under `sure_risk`, and the safest one if it comes close."""
+        safest = q == q.masked_fill(~among, -torch.inf).amax(dim=1, keepdim=True)
+        close = sure_moves(q, among & safest, min(CLOSE * self.sure_risk, 0.5))
+        return sure_moves(q, among, self.sure_risk) | close
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         return self.recipe.to_values(self.look_harder(boards, mines).q).numpy()
@@ -68,12 +75,24 @@ class NetworkAgent(MinesweeperAgent):
         chunk = max(CHUNK_CELLS // boards[0].size, 1)
         extra = {"rounds": rounds} if rounds else {}
         parts = [
-            as_output(self.network(*part, **extra))
-            for part in zip(*(tensor.split(chunk) for tensor in inputs), strict=True)
+            self.run_network(some, totals, **extra)
+            for some, totals in zip(*(tensor.split(chunk) for tensor in inputs), strict=True)
         ]
         wins = [part.win for part in parts if part.win is not None]
         q = torch.cat([part.q for part in parts]).float().cpu()
         return Output(q, torch.cat(wins).float().cpu() if wins else None)
+
+    def run_network(self, boards: Tensor, mines: Tensor, **extra: int) -> Output:
+        if self.recipe.network.name != "custom":
+            return as_output(self.network(boards, mines, **extra))
+        cannot = f"your network cannot play {boards.shape[1]}x{boards.shape[2]} boards"
+        try:
+            output = as_output(self.network(boards, mines))
+        except (RuntimeError, IndexError, ValueError) as error:
+            raise InputError(f"{cannot}: {error}") from error
+        if output.q.shape != boards.flatten(1).shape:
+            raise InputError(f"{cannot}: it returned shape {tuple(output.q.shape)}")
+        return output
 
     def look_harder(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         # Every game starts from the same board, which needs looking at only once.

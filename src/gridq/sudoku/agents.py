@@ -5,13 +5,14 @@ import torch
 from torch import nn
 
 from gridq.errors import InputError
-from gridq.policy import as_output, random_argmax
+from gridq.policy import TIE, as_output, random_argmax
 from gridq.settings import NeuralRecipe
 from gridq.sudoku.constraints import Options, options
 from gridq.sudoku.grid import ACTIONS, CONSTRAINTS_OF
 from gridq.sudoku.rules import TIME_LIMIT
 
 FEWEST_CLUES = 17  # no puzzle with fewer has a single solution
+OPENING_TIE = 0.5  # in logits
 CHUNK = 32  # boards per forward pass; more would fall out of the CPU's cache
 
 
@@ -35,6 +36,7 @@ class SudokuAgent:
     aid = ""
     strict = True  # the rules that it is judged under
     time_limit = TIME_LIMIT
+    opening = 0  # while a board has fewer digits, a network treats near-best moves as ties
 
     def __init__(self, seed: int = 0) -> None:
         self.reseed(seed)
@@ -58,14 +60,16 @@ class RandomFiller(SudokuAgent):
 
 
 class FewestAgent(SudokuAgent):
-    """A move is worth one over the number of candidates in its tightest constraint."""
+    """Plays a random candidate of the first of the constraints that have the fewest."""
 
     aid = "a rule: the tightest constraint first"
 
     def values(self, boards: np.ndarray) -> np.ndarray:
         legal, room, _ = (part.numpy() for part in options_of(checked(boards)))
-        tightest = room[:, CONSTRAINTS_OF].min(axis=2)
-        return np.where(legal, 1 / np.maximum(tightest, 1), np.nan)
+        tightest = np.where(room > 0, room, 10).argmin(axis=1)
+        inside = (tightest[:, None, None] == CONSTRAINTS_OF).any(axis=2)
+        share = 1 / np.maximum((inside & legal).sum(axis=1, keepdims=True), 1)
+        return np.where(legal, inside * share, np.nan)
 
 
 class NetworkAgent(SudokuAgent):
@@ -80,10 +84,12 @@ class NetworkAgent(SudokuAgent):
         time_limit: int,
         rounds: int | None,
         forced_by_rule: bool,
+        opening: int,
     ) -> None:
         super().__init__(seed)
         self.network, self.recipe, self.rounds = network, recipe, rounds
         self.strict, self.time_limit, self.forced_by_rule = strict, time_limit, forced_by_rule
+        self.opening = opening
         self.aid = "forced moves are played by rule" if forced_by_rule else ""
 
     def values(self, boards: np.ndarray) -> np.ndarray:
@@ -101,7 +107,9 @@ class NetworkAgent(SudokuAgent):
             free[forced.any(axis=1)] = False
             allowed = np.where(free[:, None], allowed, forced)
         ranks[free] = self.outputs(boards[free]).numpy()
-        return random_argmax(ranks, allowed, self.rng)
+        # Symmetric ties alone would give the same grid every time, relabelled and shuffled.
+        early = np.count_nonzero(boards, axis=(1, 2))[:, None] < self.opening
+        return random_argmax(ranks, allowed, self.rng, np.where(early, OPENING_TIE, TIE))
 
     def allowed(self, boards: np.ndarray) -> np.ndarray:
         if not self.recipe.learning.mask_actions:

@@ -1,6 +1,7 @@
 """Creating puzzles: the agent builds a full board, and the exact solver removes clues."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
@@ -14,11 +15,14 @@ from gridq.sudoku.task import play_out
 AT_ONCE = 8  # fixed, so that a seed's first puzzles do not depend on how many are asked for
 PATIENCE = 64  # failed boards in a row before the agent is given up on
 EASY_CLUES = 36  # the other levels have no clue to spare
+OPENING = 8  # varied first moves, without which all boards are one grid in disguise
 TRIES = 300  # removal orders per board
 
 
 def built_boards(agent: SudokuAgent) -> Iterator[np.ndarray]:
     """Endless full (9, 9) boards, each played by the agent from an empty one."""
+    agent = copy(agent)
+    agent.opening = max(agent.opening, OPENING)
     failed = 0
     while failed < PATIENCE:
         games = [Sudoku(None, agent.strict, time_limit=agent.time_limit) for _ in range(AT_ONCE)]

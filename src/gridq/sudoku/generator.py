@@ -13,7 +13,7 @@ from gridq.sudoku.solver import (
     write_digits,
 )
 
-MOST_KEPT = 50  # fuller boards leave nothing to decide
+KEPT = (28, 50)  # the commonest and the most: games are won and lost between these
 _PEERS = np.array([np.unique(UNITS[np.equal(UNITS, cell).any(axis=1)]) for cell in range(CELLS)])
 
 
@@ -24,7 +24,7 @@ def full_board(rng: np.random.Generator) -> np.ndarray:
 
 def partial_board(rng: np.random.Generator) -> np.ndarray:
     """A full board with a random share of its cells emptied, so that it can be won: (81,)."""
-    kept = rng.permutation(CELLS) < rng.integers(MOST_KEPT + 1)
+    kept = rng.permutation(CELLS) < int(rng.triangular(0, *KEPT))
     return full_board(rng) * kept
 
 

@@ -54,6 +54,9 @@ class Play(Section):
     rounds: int | None = Field(
         default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
     )
+    opening: int = Field(
+        default=0, ge=0, le=81, description="below this many digits, near-best moves count as ties"
+    )
     forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
 
 
@@ -135,6 +138,7 @@ class SudokuRecipe(NeuralRecipe):
             time_limit=self.game.time_limit,
             rounds=self.play.rounds if long_thought else None,
             forced_by_rule=self.play.forced_by_rule,
+            opening=self.play.opening,
         )
 
     def validation_task(self) -> SudokuTask:

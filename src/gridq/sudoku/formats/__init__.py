@@ -5,6 +5,7 @@ A puzzle that cannot be read still gives one entry, which says why, so nothing i
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -31,14 +32,18 @@ def read_puzzles(source: str) -> Iterator[Entry]:
 
 def parse_puzzles(lines: Iterable[str], name: str) -> Iterator[Entry]:
     numbered = enumerate(lines, start=1)
-    first = next(((number, line) for number, line in numbered if line.strip()), (0, ""))
-    numbered_again = chain([first], numbered)
+    start: deque[tuple[int, str]] = deque(maxlen=9)  # lines of tabs may be a grid's empty rows
+    for each in numbered:
+        start.append(each)
+        if each[1].strip():
+            break
+    first = start[-1] if start else (1, "")
     if re.match(r"\s*<[?!A-Za-z]", first[1]):
-        entries = read_xml(numbered_again, name)
+        entries = read_xml(chain([first], numbered), name)
     elif re.match(r'\s*(\{|\[\s*($|[\[{"\]]|(\d|null)\s*,))', first[1]):
-        entries = read_json(numbered_again, name, MOST_CHARACTERS)
+        entries = read_json(chain([first], numbered), name, MOST_CHARACTERS)
     else:
-        entries = read_plain(numbered_again, name)
+        entries = read_plain(chain(start, numbered), name)
     count = 0
     for count, entry in enumerate(entries, start=1):
         if count > MOST_PUZZLES:

@@ -87,9 +87,7 @@ def _whole_grids(rows: list[Row]) -> list[Row]:
     if len(rows) == 9:
         return rows
     trimmed = rows[rows.index(sure[0]) : rows.index(sure[-1]) + 1]
-    for span in (trimmed, rows):
-        if len(span) % 10 in (0, 9) and span[9:] and all(row.doubtful for row in span[9::10]):
-            return [row for at, row in enumerate(span) if at % 10 != 9]
-        if len(span) % 9 == 0:
-            return span
-    return []
+    if len(trimmed) % 10 == 9 and all(row.doubtful for row in trimmed[9::10]):
+        return [row for at, row in enumerate(trimmed) if at % 10 != 9]
+    too_few_to_separate = len(rows) - len(sure) < len(rows) // 9 - 1
+    return rows if len(rows) % 9 == 0 and too_few_to_separate else []

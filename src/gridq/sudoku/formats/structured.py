@@ -100,7 +100,7 @@ def _walk_object(fields: dict[str, Any], place: str) -> Iterator[Entry]:
 
 
 def _is_cell(value: Any) -> bool:
-    return len(value) <= 1 if isinstance(value, str) else not isinstance(value, list | dict)
+    return len(value) < 9 if isinstance(value, str) else not isinstance(value, list | dict)
 
 
 def _is_row(value: Any) -> bool:

@@ -126,9 +126,10 @@ def _grid_row(number: int, line: str) -> Row | None:
     """The line's cells if it is, or was meant to be, cells; None for a title, rule or blank."""
     for delimiter, text in (("\t", line), (";", line), (",", line), ("|", line.strip()[1:-1])):
         cells = [re.sub(r"(?<=^\d)[.,]0+$", "", field) for field in _fields(text, delimiter)]
-        if len(cells) >= 9 and all(len(cell) <= 2 for cell in cells):
-            worded = sum(bool(cell) and cell not in MARKS for cell in cells) > 4  # A, B, C, ...
-            return None if worded else Row(number, cells, doubtful=not any(cells))
+        wordy, marked = sum(len(cell) > 2 for cell in cells), sum(c in MARKS for c in cells)
+        if len(cells) >= 9 and (not wordy or (wordy == 1 and marked > 1 and len(line) < 81)):
+            lettered = sum(bool(cell) and cell not in MARKS for cell in cells) > 4  # A, B, C, ...
+            return None if lettered else Row(number, cells, doubtful=not any(cells))
     if len(line) in (9, 81) and line.strip() and set(line) <= set("123456789 "):
         return Row(number, [cell.strip() for cell in line])  # spaces are the blanks
 

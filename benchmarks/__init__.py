@@ -1,0 +1,1 @@
+"""Commands that make the figures in docs/. Run them from the top of the checkout."""

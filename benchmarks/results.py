@@ -1,0 +1,115 @@
+"""`make results`: the shipped agents on test boards, as the tables of docs/results.md."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.common import hardware, print_markdown
+from gridq.catalog import load
+from gridq.evaluation.compare import compare
+from gridq.evaluation.play import evaluate
+from gridq.evaluation.plots import Line, draw, new_figure
+from gridq.evaluation.tables import board_title, rate_with_interval, result_table
+from gridq.minesweeper.rules import Board
+from gridq.minesweeper.task import MinesweeperTask
+from gridq.sudoku.creating import OPENING
+from gridq.sudoku.formats import read_puzzles
+from gridq.sudoku.grading import LEVELS, grade
+from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
+
+STRONG = "exact hybrid hindsight"
+# Board, first click, games, agents. Differences are taken from the first agent.
+MINESWEEPER = {
+    "small": ("5x5/3", "safe", 5000, f"{STRONG} dqn tabular tabular-7x7 random"),
+    "beginner": ("beginner", "safe", 10_000, f"{STRONG} dqn tabular tabular-7x7 random"),
+    "intermediate": ("intermediate", "safe", 5000, STRONG),
+    "expert": ("expert", "safe", 2000, STRONG),
+    "beginner-zero": ("beginner", "zero", 2000, f"{STRONG} dqn"),
+    "intermediate-zero": ("intermediate", "zero", 1000, STRONG),
+    "expert-zero": ("expert", "zero", 500, STRONG),
+}
+BANK = ("easy", "medium", "hard", "diabolical")
+
+
+def minesweeper(board: str, rule: str, games: int, agents: str) -> None:
+    players = [load(f"minesweeper-{name}") for name in agents.split()]
+    rows = compare(players, MinesweeperTask(Board.parse(board, rule)), games)
+    print(f"\n{board_title(rows)}")
+    print_markdown(*result_table(rows))
+
+
+def sudoku_boards() -> None:
+    def rows() -> Iterator[list[object]]:
+        for name in ("dqn", "dqn, varied opening", "fewest", "random", "reference"):
+            agent = load(f"sudoku-{name.split(',')[0]}").agent
+            agent.opening = OPENING if "varied" in name else 0
+            games = 100 if name == "reference" else 1000
+            row = evaluate(SudokuTask(), agent, games).summary()
+            means = [f"{row[f'mean_{x}']:,.1f}" for x in ("score", "cells_filled", "refused_moves")]
+            wins = [f"{row['wins']:,} of {games:,}", rate_with_interval(row)]
+            yield [f"sudoku-{name}", *wins, row.get("different_boards", 0), *means]
+
+    header = ["agent", "wins", "win rate (95%)", "different", "score", "cells", "refused moves"]
+    print_markdown(header, rows())
+
+
+def sudoku_puzzles(bank: Path | None) -> None:
+    sets = {"generated": np.stack([GeneratedPuzzles("test")[n].reshape(9, 9) for n in range(500)])}
+    for name in BANK if bank else ():
+        sets[name] = np.stack([entry.board for entry in read_puzzles(f"{bank}/{name}.txt")])
+
+    def row(name: str) -> list[str]:
+        results = (evaluate(SudokuTask(x), load(name).agent, len(x)) for x in sets.values())
+        return [name, *(rate_with_interval(result.summary()) for result in results)]
+
+    print_markdown(["agent", *sets], map(row, ("sudoku-hindsight", "sudoku-fewest")))
+    grades = {name: Counter(map(grade, boards)) for name, boards in sets.items()}
+    rows = [[name, *(counts[level] for level in LEVELS)] for name, counts in grades.items()]
+    print_markdown(["set", *(f"our {level}" for level in LEVELS)], rows)
+
+
+def curves(path: Path) -> None:
+    figure, panels = new_figure(2, 3)
+    groups = {
+        "Minesweeper, beginner": (
+            "minesweeper-tabular",
+            "minesweeper-dqn",
+            "minesweeper-hindsight",
+        ),
+        "Sudoku: empty boards, or puzzles": ("sudoku-reference", "sudoku-dqn", "sudoku-hindsight"),
+    }
+    for axes, (title, names) in zip(panels, groups.items(), strict=True):
+        lines = [
+            Line(name, style, *zip(*load(name).history["train/win_rate"], strict=True))
+            for style, name in enumerate(names)
+        ]
+        draw(axes, lines, "moves played", "win rate in training", log_x=True)
+        axes.set_title(title)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parts = [*MINESWEEPER, "boards", "puzzles", "curves"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--bank", type=Path, help=f"a folder with {'.txt, '.join(BANK)}.txt")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    print(hardware())
+    for part in arguments.only:
+        if part in MINESWEEPER:
+            minesweeper(*MINESWEEPER[part])
+        elif part == "boards":
+            sudoku_boards()
+        elif part == "puzzles":
+            sudoku_puzzles(arguments.bank)
+        else:
+            curves(Path("docs/images/curves.png"))
+
+
+if __name__ == "__main__":
+    main()

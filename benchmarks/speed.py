@@ -1,0 +1,248 @@
+"""`make benchmark`: speed as ratios, measured side by side on one thread. Use an idle machine."""
+
+import argparse
+import contextlib
+import io
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from statistics import median
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.common import hardware, print_markdown
+from benchmarks.peer import train_peer
+from gridq import load_agent
+from gridq.catalog import find_config, make_recipe
+from gridq.config import with_overrides
+from gridq.evaluation.play import evaluate
+from gridq.learning.train import train
+from gridq.minesweeper.batched import MinesweeperGames
+from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.task import MinesweeperTask
+from gridq.protocols import Agent
+from gridq.sudoku.batched import SudokuGames
+from gridq.sudoku.formats import parse_puzzles
+from gridq.sudoku.grid import to_line
+from gridq.sudoku.rules import Sudoku, legal_moves
+from gridq.sudoku.solver import solutions
+from gridq.sudoku.solving import solve
+from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
+
+BEGINNER = Board.parse("beginner")
+GOAL, GOAL_GAMES = 0.74, 1000
+ONLY_TRAINING = {"validation.times": 1, "validation.games": 1, "trainer.accelerator": "cpu"}
+# The quickest of the peer's set-ups that were tried; docs/speed.md lists them.
+PEER = {"network.channels": 16, "network.rounds": 3}
+
+Trained = tuple[Agent, float]
+
+
+def recipe_of(config: str, settings: dict[str, Any]) -> Any:
+    return make_recipe(with_overrides(find_config(config).settings, settings))
+
+
+def train_ours(config: str, settings: dict[str, Any]) -> Trained:
+    """The seconds run from the first move to the last update, logging and saving included."""
+    with contextlib.redirect_stderr(io.StringIO()):
+        run = train(config, ONLY_TRAINING | settings)
+    return load_agent(run.folders.best), run.progress.seconds
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def time_to_goal(trainer: Callable[[dict[str, int]], Trained], steps: int, seed: int) -> float:
+    """Both sides decay their rate over the budget, so each budget is a run of its own."""
+    while True:
+        agent, seconds = trainer({"steps": steps, "seed": seed})
+        task = MinesweeperTask(BEGINNER, "validation")
+        if evaluate(task, agent, GOAL_GAMES).summary()["win_rate"] >= GOAL:
+            return seconds
+        steps = steps * 3 // 2
+
+
+def learning() -> None:
+    def ours(budget: dict[str, int]) -> Trained:
+        return train_ours("minesweeper-demo", budget)
+
+    def peer(budget: dict[str, int]) -> Trained:
+        return train_peer(recipe_of("minesweeper-dqn", PEER | budget))
+
+    times = [(time_to_goal(ours, 60, seed), time_to_goal(peer, 600, seed)) for seed in range(3)]
+    rows = [[seed, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"] for seed, (a, b) in enumerate(times)]
+    a, b = (median(each) for each in zip(*times, strict=True))
+    header = ["seed", f"minesweeper-demo, s to {GOAL:.0%}", "Stable-Baselines3, s", "times less"]
+    print_markdown(header, [*rows, ["median", f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"]])
+
+
+def bare_step(recipe: Any, steps: int) -> float:
+    """Seconds for the network calls of `steps` training steps, on fixed boards."""
+    network = recipe.make_network()
+    target, optimizer = (
+        deepcopy(network).eval(),
+        torch.optim.AdamW(network.parameters(), fused=True),
+    )
+    seen = recipe.example()[0]
+    playing, batch = (
+        [part[[0] * size] for part in seen]
+        for size in (recipe.replay.games, recipe.learning.batch_size)
+    )
+
+    def work() -> None:
+        for _ in range(steps):
+            with torch.no_grad():
+                target(*playing)
+                if recipe.learning.target == "rewards":
+                    target(*batch)
+            output = network(*batch)
+            optimizer.zero_grad()
+            sum(
+                x.mean() for x in (output.q, output.win, *output.drafts) if x is not None
+            ).backward()
+            optimizer.step()
+
+    return seconds_of(work)
+
+
+def steps() -> None:
+    """The median of five rounds, taken in turn so that a slow moment hits all sides."""
+    rows, budget = [], {"steps": 150}
+    for config in ("minesweeper-dqn", "minesweeper-hindsight"):
+        recipe, with_peer = recipe_of(config, budget), config == "minesweeper-dqn"
+        rounds = [
+            (
+                train_ours(config, budget)[1],
+                bare_step(recipe, recipe.steps),
+                train_peer(recipe)[1] if with_peer else np.nan,
+            )
+            for _ in range(5)
+        ]
+        ours, bare, peer = np.median(rounds, axis=0)
+        over_peer = f"{peer / ours:.2f}" if with_peer else ""
+        rows.append([config, f"{recipe.steps / ours:.1f}", over_peer, f"{ours / bare:.2f}"])
+    header = ["config", "updates/s", "times the peer's", "step time over bare network calls"]
+    print_markdown(header, rows)
+
+
+def batched_speed(games: Any, turns: int) -> float:
+    """Moves per second in `step` alone, on random legal moves."""
+    spent = 0.0
+    for _ in range(turns):
+        legal = games.legal(games.observe())
+        action = (torch.rand(legal.shape) + legal).argmax(dim=1)
+        spent += seconds_of(lambda action=action: games.step(action))
+    return games.count * turns / spent
+
+
+def plain_speed(new_game: Callable[[], Any], legal: Callable[[Any], np.ndarray]) -> float:
+    rng, spent, moves = np.random.default_rng(0), 0.0, 5000
+    game = None
+    for _ in range(moves):
+        if game is None or game.done:
+            began = time.perf_counter()
+            game = new_game()
+            spent += time.perf_counter() - began
+        action = int(rng.choice(np.flatnonzero(legal(game))))
+        spent += seconds_of(lambda game=game, action=action: game.step(action))
+    return moves / spent
+
+
+def engines() -> None:
+    rng, generator, sizes = np.random.default_rng(0), torch.Generator(), (1024, 4096, 10_000)
+    both = {
+        "Minesweeper, beginner": (
+            lambda count: MinesweeperGames(BEGINNER, count, generator),
+            lambda: Minesweeper(BEGINNER, rng.permutation(81).tolist()),
+            lambda game: np.array(game.view) < 0,
+        ),
+        "Sudoku, strict": (
+            lambda count: SudokuGames(count, generator, strict=True),
+            lambda: Sudoku(strict=True),
+            lambda game: legal_moves(game.board),
+        ),
+    }
+    rows = []
+    for name, (batched, *plain) in both.items():
+        one, many = plain_speed(*plain), [batched_speed(batched(size), 30) for size in sizes]
+        rows.append([name, f"{one:,.0f}", *(f"{x:,.0f} ({x / one:.1f}x)" for x in many)])
+    print_markdown(["moves/s", "one board", *(f"{size:,} games" for size in sizes)], rows)
+
+
+def playing() -> None:
+    def rows() -> Iterator[list[str]]:
+        for name, task, games in (
+            ("minesweeper-tabular", MinesweeperTask(BEGINNER), 2000),
+            ("minesweeper-dqn", MinesweeperTask(BEGINNER), 400),
+            ("minesweeper-hindsight", MinesweeperTask(BEGINNER), 400),
+            ("minesweeper-hindsight", MinesweeperTask(Board.parse("expert")), 20),
+            ("minesweeper-exact", MinesweeperTask(BEGINNER), 2000),
+            ("sudoku-dqn", SudokuTask(), 100),
+        ):
+            agent, began = load_agent(name), time.perf_counter()
+            board = evaluate(task, agent, games).about["board"]
+            yield [name, board, f"{games / (time.perf_counter() - began):,.1f}"]
+
+    print_markdown(["agent", "board", "games/s"], rows())
+
+
+def puzzles() -> None:
+    boards = [GeneratedPuzzles("test")[number] for number in range(2000)]
+    lines, agent = [to_line(board) for board in boards], load_agent("sudoku-hindsight")
+    solutions(boards[0])
+    speeds = {
+        "gridq solve": 200 / seconds_of(lambda: list(solve(parse_puzzles(lines[:200], ""), agent))),
+        "our exact solver alone": 2000 / seconds_of(lambda: list(map(solutions, boards))),
+    }
+    if shutil.which("qqwing"):
+        command, text = ["qqwing", "--solve", "--one-line"], "\n".join(lines) + "\n"
+        speeds["qqwing"] = 2000 / seconds_of(
+            lambda: subprocess.run(command, input=text, text=True, capture_output=True, check=True)
+        )
+    else:
+        print("\nqqwing is not installed, so it is left out.")
+    print_markdown(["solver", "puzzles/s"], [[name, f"{x:,.0f}"] for name, x in speeds.items()])
+
+
+def memory() -> None:
+    # VmHWM, since ru_maxrss would inherit this process's own peak.
+    child = "import re, sys, gridq.cli; gridq.cli.main(sys.argv[1:]); "
+    child += "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
+
+    def peak(command: str) -> list[str]:
+        words = [sys.executable, "-c", child, *command.split()]
+        out = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+        return [f"`gridq {command}`", f"{int(out.split()[-1]) / 1000:.0f}"]
+
+    usual = recipe_of("minesweeper-demo", {}).steps
+    commands = [f"train minesweeper-demo --steps {usual * times}" for times in (1, 10)]
+    commands += [f"evaluate minesweeper-dqn --games {1000 * times}" for times in (1, 10)]
+    if sys.platform == "linux":
+        print_markdown(["command", "peak MB"], map(peak, commands))
+
+
+PARTS = {part.__name__: part for part in (learning, steps, engines, playing, puzzles, memory)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    chosen = parser.parse_args().only
+    torch.set_num_threads(1)
+    print(hardware())
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in chosen:
+            PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,168 @@
+"""`make studies`: the experiments of docs/studies.md. Finished runs are kept and not repeated."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.common import hardware, print_markdown
+from gridq import checkpoints, load_agent
+from gridq.evaluation.play import evaluate
+from gridq.evaluation.plots import Line, draw, new_figure
+from gridq.evaluation.statistics import mean_interval
+from gridq.evaluation.tables import rate_with_interval
+from gridq.learning.folders import RunFolders
+from gridq.learning.train import train
+from gridq.minesweeper.agents import TableAgent
+from gridq.minesweeper.rules import Board
+from gridq.minesweeper.table import states
+from gridq.minesweeper.table_training import unpack
+from gridq.minesweeper.task import MinesweeperTask
+from gridq.sudoku.creating import OPENING
+from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+BEGINNER = MinesweeperTask(Board.parse("beginner"))
+PRACTISED = 10  # updates after which a window counts as practised
+
+
+def trained(config: str, seed: int = 0, steps: int | None = None) -> Path:
+    folders = RunFolders(config, f"study-{seed}" + (f"-{steps}" if steps else ""))
+    settings = {"seed": seed} | ({"steps": steps} if steps else {})
+    train(config, settings, folders.run, resume=folders.last.exists())
+    return folders.best
+
+
+def win_rate(agent: Any, task: Any, games: int) -> float:
+    return evaluate(task, agent, games).summary()["win_rate"]
+
+
+def over_seeds(values: list[float]) -> str:
+    low, high = mean_interval(values)
+    return f"{fmean(values):.1%} ± {50 * (high - low):.1f}"
+
+
+def table_against_network() -> None:
+    runs: dict[str, list[Path]] = {"table": [], "network": []}
+    for seed in range(3):
+        runs["table"].append(trained("minesweeper-tabular", seed))
+        moves = checkpoints.load(runs["table"][-1])["progress"]["moves"]
+        runs["network"].append(trained("minesweeper-dqn-5x5", seed, moves // 128 - 3))
+    boards = [Board(side, side, round(side * side / 8)) for side in (5, 7, 9, 12, 16)]
+    rows, lines = [], []
+    for name, paths in runs.items():
+        rates = [[win_rate(load_agent(p), MinesweeperTask(b), 400) for p in paths] for b in boards]
+        moves = fmean(checkpoints.load(path)["progress"]["moves"] for path in paths)
+        rows.append([name, f"{moves:,.0f}", *map(over_seeds, rates)])
+        sides = [board.rows for board in boards]
+        seeds = [(sides, each) for each in zip(*rates, strict=True)]
+        lines.append(Line(name, len(lines), sides, list(map(fmean, rates)), faint=seeds))
+    print_markdown(["trained on 5x5/3", "moves", *map(str, boards)], rows)
+    figure, (axes,) = new_figure(1, 2)
+    draw(axes, lines, "board side (1 cell in 8 is a mine)", "win rate")
+    figure.savefig(IMAGES / "table-and-network.png", dpi=100)
+
+
+def what_a_table_meets(path: Path) -> dict[str, float]:
+    """On beginner boards: how much of what it meets it has seen, and what it acts on."""
+    q, updates = unpack(checkpoints.load(path)["weights"])
+    agent, seen = TableAgent(q), Counter()
+    for number in range(1000):
+        game = BEGINNER.new_game(number)
+        while not game.done:
+            keys = [key for key, _ in states(game.view, 9, 9)]
+            known = [key for key in keys if key in q]
+            best = max((max(q[key]) for key in known), default=None)
+            tied = [key for key in known if max(q[key]) == best]
+            seen.update(moves=1, met=len(set(keys)), known=len(set(known)))
+            seen["raw"] += np.mean([updates[key] < PRACTISED for key in tied] or [1])
+            game.step(agent.table.play(game.view, 9, 9))
+    practised = {key: values for key, values in q.items() if updates[key] >= PRACTISED}
+    return {
+        "windows": len(q),
+        "wins": win_rate(agent, BEGINNER, 5000),
+        "windows met that it knows": seen["known"] / seen["met"],
+        "known windows that are practised": len(practised) / len(q),
+        "moves from unpractised windows": seen["raw"] / seen["moves"],
+        "wins with practised windows only": win_rate(TableAgent(practised), BEGINNER, 2000),
+    }
+
+
+def why_the_larger_table_loses() -> None:
+    plans = {
+        "5x5/3": ("minesweeper-tabular", None, 5),
+        "7x7/5": ("minesweeper-tabular-7x7", None, 5),
+        "7x7/5, 4 times the games": ("minesweeper-tabular-7x7", 360_000, 2),
+    }
+    found = {
+        name: [what_a_table_meets(trained(config, seed, steps)) for seed in range(seeds)]
+        for name, (config, steps, seeds) in plans.items()
+    }
+
+    def cell(key: str, seeds: list[dict[str, float]]) -> str:
+        values = [each[key] for each in seeds]
+        if key == "windows":
+            return f"{fmean(values):,.0f}"
+        return f"{fmean(values):.2%} ({min(values):.2%} to {max(values):.2%})"
+
+    keys = list(found["5x5/3"][0])
+    print_markdown(["", *found], [[key, *(cell(key, x) for x in found.values())] for key in keys])
+    figure, (axes,) = new_figure(1, 3)
+    x = "moves from unpractised windows"
+    lines = [
+        Line(name, style, [100 * s[x] for s in seeds], [s["wins"] for s in seeds])
+        for style, (name, seeds) in enumerate(found.items())
+    ]
+    draw(axes, lines, f"% of {x}", "win rate on 9x9/10")
+    for line in axes.lines:
+        line.set_linestyle("none")
+    axes.legend(axes.lines, found, frameon=False)
+    figure.savefig(IMAGES / "tables.png", dpi=100)
+
+
+def sudoku_one_change_at_a_time() -> None:
+    rows = []
+    for config in ("reference", "reference-masked", "reference-rewards", "dqn", "hindsight"):
+        path = trained(f"sudoku-{config}")
+        games = 50 if config in ("reference", "reference-masked", "hindsight") else 200
+        varied = load_agent(path)
+        varied.opening = OPENING if varied.strict else 0  # its outputs are logits then
+        empty = evaluate(SudokuTask(), varied, games).summary()
+        solving = evaluate(SudokuTask(GeneratedPuzzles("test")), load_agent(path), games).summary()
+        updates = checkpoints.load(path)["progress"]["steps"]
+        results = [rate_with_interval(empty), f"{empty['mean_cells_filled']:.1f}"]
+        rows.append(
+            [f"sudoku-{config}", f"{updates:,}", games, *results, rate_with_interval(solving)]
+        )
+    print_markdown(["config", "updates", "games", "empty boards", "cells", "puzzles"], rows)
+    figure, (axes,) = new_figure(1, 0)
+    axes.barh(
+        [row[0] for row in rows][::-1], [float(row[4]) for row in rows][::-1], color="#0072B2"
+    )
+    axes.set(xlabel="cells filled from an empty board", xlim=(0, 81))
+    figure.savefig(IMAGES / "sudoku-steps.png", dpi=100)
+
+
+PARTS = {
+    "network": table_against_network,
+    "tables": why_the_larger_table_loses,
+    "sudoku": sudoku_one_change_at_a_time,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    chosen = parser.parse_args().only
+    torch.set_num_threads(1)
+    print(hardware())
+    for name in chosen:
+        PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+import pytest
+import torch
+from hypothesis import settings
+
+from gridq.cli import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Runs write under the current folder, so every test gets an empty one."""
+    monkeypatch.chdir(tmp_path)
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def gridq(capsys):
+    """Call the command line in this process: (exit status, stdout, stderr)."""
+
+    def call(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return call

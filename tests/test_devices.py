@@ -1,0 +1,131 @@
+"""Tensors stay on the training device. Most of this needs no GPU."""
+
+import io
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, last, same
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from gridq import load_agent
+from gridq.catalog import find_config, make_recipe
+from gridq.config import with_overrides
+from gridq.learning.data import ReplayData
+from gridq.learning.module import QLearner
+from gridq.learning.train import train
+from gridq.sudoku.constraints import tables
+
+NEURAL = [config for config in TINY if "tabular" not in config]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def one_step(config):
+    """A function that plays and learns for one step, outside any Trainer."""
+    recipe = make_recipe(with_overrides(find_config(config).settings, TINY[config]))
+    data = ReplayData(recipe)
+    data.build(torch.device("cpu"), rank=0)
+    module = QLearner(recipe, recipe.make_network(), data)
+    return lambda: module.training_step(data.next_batch(), 0).backward()
+
+
+class RoundTrips(TorchDispatchMode):
+    """Counts the operations that make the host wait for a GPU."""
+
+    WAITS = ("_local_scalar_dense", "equal", "nonzero", "_unique2", "bincount", "masked_select")
+
+    def __init__(self):
+        super().__init__()
+        self.counts = Counter()
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        name = function.overloadpacket.__name__
+        by_mask = name.startswith("index") and isinstance(args[1], list | tuple)
+        by_mask = by_mask and any(i is not None and i.dtype == torch.bool for i in args[1])
+        if name in self.WAITS or by_mask:
+            self.counts[name] += 1
+        return function(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("config", NEURAL)
+def test_no_tensor_is_made_on_the_default_device(config):
+    """With "meta" as the default, a tensor made without naming its device has no data."""
+    step = one_step(config)
+    tables.cache_clear()
+
+    class NoMeta(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **kwargs or {})
+            assert not getattr(result, "is_meta", False), function
+            return result
+
+    with torch.device("meta"), NoMeta():
+        with pytest.raises(AssertionError):
+            torch.zeros(1)
+        for _ in range(3):
+            step()
+
+
+@pytest.mark.parametrize(
+    ("config", "allowed"),
+    [("minesweeper-dqn", {"equal"}), ("sudoku-reference", set())],
+)
+def test_the_host_waits_only_for_the_flood_fill(config, allowed):
+    step = one_step(config)
+    step()
+    with RoundTrips() as trips:
+        step()
+    assert set(trips.counts) == allowed
+
+
+@pytest.mark.parametrize("config", ["minesweeper-hindsight", "sudoku-dqn", "sudoku-reference"])
+def test_mixed_precision_trains_every_weight(config):
+    for steps in (1, 12):
+        train(
+            config, TINY[config] | {"trainer.precision": "bf16-mixed", "steps": steps}, str(steps)
+        )
+    early, late = (last(config, run)["weights"] for run in ("1", "12"))
+    assert not [name for name in early if name.endswith("weight") and same(early[name], late[name])]
+
+
+def test_a_checkpoint_with_cuda_tensors_loads_on_a_cpu():
+    run = train(
+        "minesweeper-dqn", TINY["minesweeper-dqn"] | {"steps": 2, "trainer.accelerator": "auto"}
+    )
+    with zipfile.ZipFile(run.folders.best) as source, zipfile.ZipFile("gpu.ckpt", "w") as copy:
+        for name in source.namelist():
+            data = source.read(name)
+            copy.writestr(name, data.replace(b"X\x03\0\0\0cpu", b"X\x06\0\0\0cuda:0", 2))
+    if not torch.cuda.is_available():
+        with pytest.raises(RuntimeError, match="CUDA"):
+            torch.load(io.BytesIO(Path("gpu.ckpt").read_bytes()))
+    assert same(*(load_agent(f).network.state_dict() for f in ("gpu.ckpt", run.folders.best)))
+
+
+@needs_gpu
+@pytest.mark.gpu
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
+@pytest.mark.parametrize("config", NEURAL)
+def test_a_gpu_run_resumes_there_and_then_on_a_cpu(config, precision):
+    on_gpu = {"trainer.accelerator": "cuda", "trainer.precision": precision, "steps": 10}
+    run = train(config, TINY[config] | on_gpu, "a")
+    assert all(tensor.is_cuda for tensor in run.learner.data.buffer.data.values())
+    train(config, {"steps": 20}, "a", resume=True)
+    on_cpu = {"trainer.accelerator": "cpu", "trainer.precision": "32-true", "steps": 30}
+    assert train(config, on_cpu, "a", resume=True).progress.steps == 30
+
+
+@needs_gpu
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["minesweeper-hindsight", "sudoku-dqn"])
+def test_a_gpu_gives_the_values_of_a_cpu(name):
+    agent = load_agent(name)
+    board = np.zeros((1, 9, 9), int) if agent.game == "sudoku" else np.full((1, 9, 9), -1)
+    board[0, 0, 0] = 1
+    seen = (board,) if agent.game == "sudoku" else (board, 10)
+    expected = agent.values(*seen)
+    agent.network.cuda()
+    np.testing.assert_allclose(agent.values(*seen), expected, atol=1e-2)

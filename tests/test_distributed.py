@@ -1,0 +1,49 @@
+"""Two CPU processes through Lightning's DDP."""
+
+import shlex
+import signal
+from pathlib import Path
+
+from helpers import TINY, flags, last, same, start, wait_for
+
+from gridq import checkpoints
+from gridq.catalog import make_recipe
+from gridq.evaluation.play import outcomes
+from gridq.seeds import derive_seed
+
+CONFIG = "minesweeper-hindsight"
+SETTINGS = TINY[CONFIG] | {"trainer.devices": 2, "steps": 100, "validation.games": 7}
+SETTINGS |= {"validation.times": 10}
+
+
+def finish(process):
+    _, err = process.communicate(timeout=240)
+    return process.returncode, err
+
+
+def test_two_processes_have_their_own_games_share_validation_and_resume():
+    status, err = finish(start("train", CONFIG, *flags(SETTINGS), "--run", "whole"))
+    assert status == 0 and "Warning" not in err, err
+    assert [path.name for path in Path("checkpoints", CONFIG).iterdir()] == ["whole"]
+    whole = last(CONFIG, "whole")
+    first, second = whole["resume"]["ranks"]
+    assert not same(first["games"], second["games"]) and not same(first["buffer"], second["buffer"])
+    assert whole["progress"]["moves"] == first["moves"] + second["moves"]
+
+    recipe, scores = make_recipe(whole["config"]), []
+    network = recipe.make_network(weights=whole["weights"]).eval()
+    for boards in ([0, 2, 4, 6], [1, 3, 5]):
+        agent = recipe.make_agent(network, derive_seed("validation", 100), quick=True)
+        scores += [game.score for game in outcomes(recipe.validation_task(), agent, boards)]
+    assert abs(whole["history"]["val/score"][-1][1] - sum(scores) / 7) < 1e-4
+
+    process = start("train", CONFIG, *flags(SETTINGS), "--run", "broken")
+    wait_for(f"checkpoints/{CONFIG}/broken/best.ckpt", process)
+    process.send_signal(signal.SIGTERM)  # to one process only; the other must learn of it
+    status, err = finish(process)
+    assert status == 143, err
+    assert last(CONFIG, "broken")["progress"]["steps"] < 100
+    status, err = finish(start(*shlex.split(err.splitlines()[-1])[1:]))
+    assert status == 0, err
+    resumed = checkpoints.load(Path("checkpoints", CONFIG, "broken", "last.ckpt"))
+    assert same(resumed["weights"], whole["weights"]) and resumed["history"] == whole["history"]

@@ -1,0 +1,144 @@
+import csv
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY
+
+from gridq import checkpoints, load_agent
+from gridq.catalog import AGENTS, BASELINES, PRETRAINED
+from gridq.evaluation.statistics import mean_interval, paired_difference, wilson_interval
+from gridq.learning.train import train
+from gridq.minesweeper.rules import Board
+from gridq.minesweeper.task import MinesweeperTask
+
+SHIPPED = [name for name in AGENTS if name != "minesweeper-demo"]
+
+
+@pytest.mark.parametrize(("wins", "games"), [(0, 20), (1, 29), (81, 263), (50, 50)])
+def test_wilson_limits_solve_the_score_equation(wins, games):
+    low, high = wilson_interval(wins, games)
+    assert 0 <= low <= wins / games <= high <= 1 and low < high
+    for limit in (low, high):
+        assert (wins / games - limit) ** 2 == pytest.approx(3.841459 * limit * (1 - limit) / games)
+
+
+@pytest.mark.parametrize("chances", [(0.5, 0.1, 0.05, 0.35), (0.01, 0.85, 0.0, 0.14)])
+def test_the_paired_interval_covers_the_truth_95_times_in_100(chances):
+    """`chances`: both win, only the first, only the second, neither."""
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1500):
+        kind = rng.choice(4, 300, p=chances)
+        _, low, high = paired_difference(kind <= 1, kind % 2 == 0)
+        covered += low <= chances[1] - chances[2] <= high
+    assert 0.93 < covered / 1500 < 0.97
+
+
+@pytest.mark.parametrize(("seeds", "t"), [(2, 12.706), (3, 4.303), (12, 2.201), (31, 2.042)])
+def test_the_interval_over_seeds_is_students(seeds, t):
+    values = np.arange(seeds, dtype=float)
+    low, high = mean_interval(values.tolist())
+    assert (high - low) / 2 == pytest.approx(t * values.std(ddof=1) / seeds**0.5, rel=1e-3)
+
+
+def test_short_games_are_not_over_counted(gridq):
+    """Random play on 2x2/1 wins 1 game in 3, and its wins are its longest games."""
+    out = gridq("evaluate", "minesweeper-random", "--board", "2x2/1", "--games", 4001, "--json")[1]
+    result = json.loads(out)
+    assert result["games"] == 4001 and result["win_rate"] == result["wins"] / 4001
+    assert result["win_rate"] == pytest.approx(1 / 3, abs=0.02)
+    assert result["mean_score"] == pytest.approx((1 + 2 + 5) / 3, abs=0.08)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_agent_acts_on_a_batch_and_repeats_with_its_seed(name):
+    sudoku = name.startswith("sudoku")
+    boards = np.zeros((3, 9, 9), int) if sudoku else np.full((3, 6, 11), -1)
+    boards[:, 0, 0] = 1
+    extra = {} if sudoku else {"mines": 7}
+    actions = load_agent(name).act(boards, **extra)
+    assert actions.shape == (3,) and actions.dtype == np.int64
+    assert name == "sudoku-reference" or (actions >= (9 if sudoku else 1)).all()
+    assert (load_agent(name).act(boards, **extra) == actions).all()
+    assert load_agent(name).act(boards[:0], **extra).shape == (0,)
+
+
+@pytest.mark.parametrize("path", sorted(PRETRAINED.glob("*.ckpt")), ids=lambda path: path.stem)
+def test_shipped_checkpoints_are_small_and_say_what_made_them(path):
+    saved = checkpoints.load(path)
+    assert path.stat().st_size < 5_000_000 and "resume" not in saved
+    assert path.stem in AGENTS.keys() - BASELINES.keys()
+    assert saved["name"].startswith(path.stem) and saved["progress"]["steps"] > 0
+
+
+@pytest.mark.parametrize(
+    ("command", "least"),
+    [
+        ("minesweeper-tabular --board 5x5/3 --games 300", 0.4),
+        ("minesweeper-dqn --games 100", 0.75),
+        ("minesweeper-hindsight --games 100", 0.8),
+        ("minesweeper-hybrid --games 100", 0.8),
+        ("minesweeper-exact --games 300", 0.85),
+        ("sudoku-dqn --games 30", 0.95),
+        ("sudoku-hindsight --puzzles generated --games 30", 0.9),
+        ("sudoku-fewest --games 60", 0.65),
+    ],
+)
+def test_shipped_agents_win(gridq, command, least):
+    result = json.loads(gridq("evaluate", *command.split(), "--json")[1])
+    assert result["win_rate"] >= least
+    assert result.get("different_boards", result["wins"]) == result["wins"]
+
+
+def test_one_move_at_a_time_wins_too_and_the_largest_board_plays():
+    agent, task = load_agent("minesweeper-hindsight"), MinesweeperTask(Board(9, 9, 10))
+    games = [task.new_game(number) for number in range(20)]
+    while playing := [game for game in games if not game.done]:
+        for game, cell in zip(playing, agent.act(task.observe(playing)[0], mines=10), strict=True):
+            game.step(cell)
+    assert sum(game.won for game in games) >= 15
+    assert MinesweeperTask(Board(128, 128, 200, "zero")).play(agent, [0])[0].score > 2
+
+
+def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
+    train("minesweeper-dqn", TINY["minesweeper-dqn"] | {"steps": 2}, "mine")
+    out = gridq("compare", "--games", 20, "--board", "5x5/3", "--json")[1]
+    rows = {row["agent"]: row for row in json.loads(out)["results"]}
+    assert rows["minesweeper-dqn"]["source"] == str(Path("checkpoints/minesweeper-dqn/mine"))
+    assert rows["minesweeper-hindsight"]["source"] == "shipped"
+    exact, table = rows["minesweeper-exact"], rows["minesweeper-tabular"]
+    assert exact["difference"] == pytest.approx(exact["win_rate"] - table["win_rate"])
+
+    twice = ["minesweeper-dqn", "minesweeper-dqn", "--games", 20, "--board", "7x7/5", "--json"]
+    first, second = json.loads(gridq("compare", *twice)[1])["results"]
+    assert first["source"] == "shipped" and first["agent"] != second["agent"]
+    assert (first["mean_score"], second["difference"]) == (second["mean_score"], 0)
+
+
+@pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])
+def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent):
+    name = '=1+1</script><img src="x">$\\bad{$ 名'
+    checkpoints.save(
+        checkpoints.load(PRETRAINED / f"{agent}.ckpt") | {"name": name}, Path("a.ckpt")
+    )
+    other = agent.split("-")[0] + "-random"
+    assert gridq("compare", "a.ckpt", other, "--games", 2, "--report", "out")[0] == 0
+
+    tags, text = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = text.append
+    parser.feed(Path("out/index.html").read_text(encoding="utf-8"))
+    links = [value for _, each in tags for key, value in each.items() if key in ("src", "href")]
+    assert len(links) > 2 and all(link.startswith("data:") for link in links)
+    assert name in text
+    replays = json.loads(next(part for part in text if part.startswith('[{"name"')))
+    assert [replay["name"] for replay in replays] == [name, other]
+
+    with open("out/results.csv", encoding="utf-8") as file:
+        row = next(csv.DictReader(file))
+    recorded = json.loads(Path("out/results.json").read_text())["results"][0]
+    assert (row["agent"], recorded["agent"]) == (f"'{name}", name)
+    assert float(row["win_rate_ci_high"]) == recorded["win_rate_ci"][1]

@@ -1,0 +1,53 @@
+"""The command as a process, and the package as a wheel."""
+
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from hatchling.build import build_wheel
+from helpers import ROOT, pattern_board, start
+
+from gridq.sudoku.grid import to_line
+
+SOLVED = to_line(pattern_board())
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_help_does_not_import_torch():
+    code = "import sys, gridq.cli\ntry: gridq.cli.main(['--help'])\nexcept SystemExit: pass\n"
+    assert "solve" in python(code + "assert 'torch' not in sys.modules")
+
+
+def test_the_wheel_trains_and_plays_outside_the_checkout(tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(ROOT)
+        wheel = build_wheel(str(tmp_path))
+    zipfile.ZipFile(wheel).extractall("site")
+    out = python("""
+import sys
+sys.path.insert(0, "site")
+from gridq import catalog, cli
+assert "site" in catalog.CONFIGS.parts and "site" in catalog.PRETRAINED.parts
+assert not cli.main("compare minesweeper-dqn --games 1 --board 5x5/3 --report out".split())
+assert not cli.main("evaluate sudoku-dqn --games 1".split())
+assert "lightning" not in sys.modules
+assert not cli.main("train minesweeper-demo --steps 2 --validation.games 1".split())
+""")
+    assert "shipped" in out and "minesweeper-demo: 2 steps" in out
+
+
+def test_stdin_in_and_a_closed_pipe_out():
+    process = start("solve", "-", stdin=subprocess.PIPE)
+    process.stdin.write(f".{SOLVED[1:]}\n" * 500)
+    process.stdin.flush()
+    assert process.stdout.readline().strip() == SOLVED
+    process.stdout.close()
+    process.stdin.write(f".{SOLVED[1:]}\n" * 200)
+    process.stdin.close()
+    assert process.stderr.read() == "" and process.wait() == 0

@@ -1,0 +1,109 @@
+import json
+import re
+from itertools import combinations, product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import board_of, count_solutions, is_valid
+from PIL import Image
+
+from gridq.sudoku.grading import grade
+from gridq.sudoku.grid import to_line
+from gridq.sudoku.task import GeneratedPuzzles
+
+PUZZLES = [to_line(GeneratedPuzzles("test")[number]) for number in range(3)]
+CLASH = "5...5" + "." * 76
+IMPOSSIBLE = "12345678." + "........9" + "." * 63
+
+
+def solves(line, puzzle):
+    return is_valid(board_of(line)) and re.fullmatch(puzzle, line)
+
+
+def test_a_batch_keeps_its_lines_whatever_is_wrong_with_one(gridq):
+    several = "123" + "." * 78
+    lines = [PUZZLES[0], CLASH, PUZZLES[1][:70], IMPOSSIBLE, several, PUZZLES[2]]
+    Path("p.txt").write_text("\n".join(lines))
+    status, out, err = gridq("solve", "p.txt")
+    out = out.splitlines()
+    assert status == 1 and len(out) == 6
+    assert all(solves(out[at], lines[at]) for at in (0, 4, 5))
+    assert out[1].startswith("# p.txt, line 2") and "row 1, column 1 and row 1, column 5" in out[1]
+    assert out[2].startswith("# p.txt, line 3") and out[3] == "# p.txt, line 4: no solution"
+    assert "line 5: several solutions" in err
+
+
+def test_search_finishes_what_a_weak_agent_cannot_and_says_so(gridq):
+    command = ["solve", PUZZLES[0], "--agent", "sudoku-random"]
+    status, out, _ = gridq(*command, "--json")
+    answer = json.loads(out)
+    assert status == 0 and answer["searched"] and solves(answer["solution"], PUZZLES[0])
+    status, out, _ = gridq(*command, "--no-search")
+    assert status == 1 and out.startswith("#") and "stuck" in out
+    assert not json.loads(gridq("solve", PUZZLES[0], "--json")[1])["searched"]
+
+
+def test_puzzles_before_a_fatal_fault_are_still_answered(gridq):
+    Path("p.xml").write_text(f'<opensudoku>\n<game data="{PUZZLES[0]}"/>\n<game data=')
+    status, out, err = gridq("solve", "p.xml")
+    assert status == 2 and solves(out.strip(), PUZZLES[0]) and "line 3" in err
+
+
+def test_evaluate_reads_puzzles_and_refuses_a_bad_one(gridq):
+    Path("p.csv").write_text("id,puzzle\n" + "".join(f"7,{puzzle}\n" for puzzle in PUZZLES))
+    result = json.loads(gridq("evaluate", "sudoku-random", "--puzzles", "p.csv", "--json")[1])
+    assert (result["games"], result["wins"]) == (3, 0)  # it never searches
+    Path("p.csv").write_text(f"{PUZZLES[0]}\n{CLASH}")
+    status, _, err = gridq("evaluate", "sudoku-random", "--puzzles", "p.csv")
+    assert status == 2 and "line 2" in err
+
+
+@pytest.mark.parametrize("level", ["easy", "medium", "hard", "expert"])
+def test_created_puzzles_have_one_solution_at_their_level(gridq, level):
+    lines = gridq("create", "--count", 3, "--difficulty", level, "--seed", 1)[1].splitlines()
+    assert [(count_solutions(board_of(x)), grade(board_of(x))) for x in lines] == [(1, level)] * 3
+
+
+def test_a_seed_repeats_and_the_sheet_holds_puzzles_and_solutions(gridq):
+    made = gridq("create", "--count", 2, "--seed", 4, "--json", "--sheet", "new/s.html")[1]
+    made = [json.loads(line) for line in made.splitlines()]
+    assert (
+        gridq("create", "--seed", 4)[1].strip() == made[0]["puzzle"] != gridq("create")[1].strip()
+    )
+    cells = re.findall(r"<td[^>]*>(\d?)</td>", Path("new/s.html").read_text())
+    expected = "".join(each[key] for key in ("puzzle", "solution") for each in made)
+    assert "".join(cell or "." for cell in cells) == expected
+
+
+def test_created_boards_are_not_disguises_of_a_few(gridq):
+    def fingerprint(board):
+        """For each pair of digits, its 2x2 rectangles: no relabelling or shuffle changes these."""
+        pairs = dict.fromkeys(combinations(range(1, 10), 2), 0)
+        for (r, s), (c, d) in product(combinations(range(9), 2), repeat=2):
+            if board[r, c] == board[s, d] and board[r, d] == board[s, c]:
+                pairs[tuple(sorted((board[r, c], board[r, d])))] += 1
+        per_digit = [sorted(n for pair, n in pairs.items() if x in pair) for x in range(1, 10)]
+        return str(sorted(per_digit))
+
+    lines = gridq("create", "--count", 24, "--difficulty", "full", "--seed", 0)[1].split()
+    assert all(is_valid(board_of(line)) for line in lines)
+    assert len({fingerprint(board_of(line)) for line in lines}) >= 22
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["minesweeper-tabular", "--board", "5x5/3"],
+        ["minesweeper-hindsight", "--board", "5x7/4"],
+        ["sudoku-dqn", "--puzzle", PUZZLES[0]],
+    ],
+    ids=lambda command: command[0],
+)
+def test_watch_shows_and_saves_the_same_game(gridq, command):
+    out = gridq("watch", *command)[1]
+    assert "value" in out and "[" in out and "\x1b" not in out
+    assert gridq("watch", *command, "--gif", "game.gif")[0] == 0
+    with Image.open("game.gif") as gif:
+        assert gif.n_frames == len(re.findall(r"^move \d+", out, re.MULTILINE)) + 1
+        assert len(np.unique(gif.convert("RGB"))) > 10

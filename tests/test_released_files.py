@@ -1,0 +1,40 @@
+"""Checkpoints and configs from earlier releases. Add to tests/released/; never remake a file."""
+
+import json
+import lzma
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, same
+
+from gridq import checkpoints, load_agent
+from gridq.catalog import find_config, make_recipe
+from gridq.learning.train import train
+
+RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/"))
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_released_run_opens_whole_and_resumes(folder):
+    path = Path("checkpoints", folder.name, "old", "last.ckpt")
+    path.parent.mkdir(parents=True)
+    path.write_bytes(lzma.decompress((folder / "last.ckpt.xz").read_bytes()))
+    expected = json.loads((folder / "values.json").read_text())
+    values = load_agent(path).values(*map(np.array, expected["arguments"]))
+    np.testing.assert_allclose(values, np.array(expected["values"], float), rtol=1e-3, atol=1e-4)
+
+    before = checkpoints.load(path)
+    assert make_recipe(find_config(str(folder / "config.yaml")).settings) == make_recipe(
+        before["config"]
+    )
+    steps = before["progress"]["steps"] + 5
+    train(folder.name, {"steps": steps}, "old", resume=True)
+    after = checkpoints.load(path)
+    assert after["progress"]["steps"] == steps and not same(after["weights"], before["weights"])
+    assert after["history"]["val/score"][0] == before["history"]["val/score"][0]
+
+
+def test_every_format_version_has_its_files():
+    versions = {folder.parent.name for folder in RELEASED}
+    assert versions == {f"v{number}" for number in range(1, checkpoints.VERSION + 1)}

@@ -1,0 +1,200 @@
+import json
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import board_of, pattern_board
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gridq import InputError
+from gridq.sudoku.formats import parse_puzzles, read_puzzles
+from gridq.sudoku.grid import to_line
+
+SOLUTION = to_line(pattern_board())
+PUZZLES = [
+    to_line(pattern_board() * (np.random.default_rng(seed).random((9, 9)) < 0.45))
+    for seed in range(3)
+]
+A, B, C = PUZZLES
+
+
+def rows(line):
+    return [line[at : at + 9] for at in range(0, 81, 9)]
+
+
+def boxed(line, gap=" ", rule="------+-------+------"):
+    drawn = [gap.join([*row[:3], "|", *row[3:6], "|", *row[6:]]) for row in rows(line)]
+    return "\n".join([*drawn[:3], rule, *drawn[3:6], rule, *drawn[6:]])
+
+
+def cells(line, delimiter=",", before="", after=""):
+    return "\n".join(before + delimiter.join(row).replace(".", "") + after for row in rows(line))
+
+
+def each(write, between="\n", head=""):
+    return lambda puzzles: head + between.join(map(write, puzzles))
+
+
+def game(line):
+    return f'<game data="{line.replace(".", "0")}"/>'
+
+
+WRITERS = {
+    "lines": each(str),
+    **{f"blank {mark}": each(lambda p, m=mark: p.replace(".", m)) for mark in "0_-*x? "},
+    "ids and comments": each(lambda p: f"00dc70d10c93 {p}  5.5 # nice", head="# mine\n\n"),
+    "long hash": each(lambda p: f"{'ab12cd34' * 8} {p}"),
+    "grouped": each(lambda p: " ".join(rows(p))),
+    "81 columns": each(lambda p: ",".join(p)),
+    "grids": each(lambda p: "\n".join(rows(p)), "\n\n"),
+    "grids back to back": each(lambda p: "\n".join(rows(p))),
+    "double spaced": each(lambda p: "\n\n".join(rows(p)), "\n\n"),
+    "titled": each(lambda p: "Grid 01\n2026-02-04\n" + "\n".join(rows(p.replace(".", "0")))),
+    "with solutions": each(lambda p: f"Puzzle\n{boxed(p)}\nSolution\n{boxed(SOLUTION)}"),
+    "boxed": each(boxed, "\n\n"),
+    "bands": each(lambda p: boxed(p, rule=""), "\n\n"),
+    "ss": each(lambda p: boxed(p, "", "-----------"), "\n\n"),
+    "nine dashes": each(lambda p: boxed(p, "", "---------"), "\n\n"),
+    "sdk": each(lambda p: "#Ame\n[Puzzle]\n" + "\n".join([*rows(p), "[State]", *rows(A)])),
+    "markdown": each(lambda p: cells(p, " | ", "| ", " |"), "\n\n"),
+    "csv": each(lambda p: f"{p},{SOLUTION}", head="quizzes,solutions\n"),
+    "solution first": each(lambda p: f'1;"{SOLUTION}";"{p}";1,5', head="id;Solution;Puzzle;r\n"),
+    "no header": each(lambda p: f"{SOLUTION}\t{p}"),
+    "two boards": each(lambda p: f"{A},{p}", head="My export\nprogress,puzzle\n,\n"),
+    "spreadsheet": each(cells, "\n,,,,,,,,\n", head="Sunday puzzle,,,,,,,,\n,,,,,,,,\n"),
+    "tabs": each(lambda p: cells(p, "\t"), "\n\n"),
+    "offset": each(lambda p: cells(p, ";", ";", ";;"), "\n\n"),
+    "json strings": json.dumps,
+    "json grids": lambda ps: json.dumps([board_of(p).tolist() for p in ps], indent=1),
+    "json objects": lambda ps: json.dumps(
+        {"puzzles": [{"solution": SOLUTION, "q": p} for p in ps]}
+    ),
+    "json lines": each(lambda p: json.dumps({"solution": SOLUTION, "puzzle": rows(p)})),
+    "xml": lambda ps: f'<?xml version="1.0"?>\n<opensudoku>{each(game)(ps)}</opensudoku>',
+}
+
+
+def read(text):
+    entries = parse_puzzles(text.split("\n"), "f")
+    return [f"{e.place}: {e.problem}" if e.problem else to_line(e.board) for e in entries]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(
+    ("encoding", "newline"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\r")],
+)
+def test_every_format_in_every_encoding(name, encoding, newline):
+    Path("p.txt").write_bytes(WRITERS[name](PUZZLES).replace("\n", newline).encode(encoding))
+    assert [(e.problem, to_line(e.board)) for e in read_puzzles("p.txt")] == [
+        ("", puzzle) for puzzle in PUZZLES
+    ]
+
+
+@given(
+    st.sampled_from(list(WRITERS)),
+    st.lists(st.tuples(st.integers(0, 10**6), st.integers(-1, 8)), min_size=1, max_size=11),
+)
+def test_any_puzzles_are_read_back_or_refused_never_misread(name, seeds):
+    boards = []
+    for seed, empty_row in seeds:
+        board = pattern_board() * (np.random.default_rng(seed).random((9, 9)) < 0.4)
+        boards.append(to_line(board * (np.arange(9) != empty_row)[:, None]))
+    got = read(WRITERS[name](boards))
+    assert got == boards or (
+        name in ("spreadsheet", "offset") and all(g in boards or ", line" in g for g in got)
+    )
+
+
+@given(st.text(alphabet='0123456789.,;|-x# \t\n"[]{}<>a\u00b2\r', max_size=300))
+def test_any_text_gives_entries_or_a_clear_error(text):
+    Path("p.txt").write_text(text, encoding="utf-8")
+    try:
+        assert all(entry.board.shape == (9, 9) for entry in read_puzzles("p.txt"))
+    except InputError as error:
+        assert "p.txt" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (B[:-1], "has 80"),
+        (B + "1", "has 82"),
+        (B[:30], "has 30"),
+        ("12345", "has 5"),
+        (B[:40] + "q" + B[41:], "'q'"),
+        (f"{B[1:]},{SOLUTION}", "has 80"),
+        (f"{B} {C}", "several puzzles"),
+        (f"2.09E+79,{SOLUTION}", "spreadsheet"),
+    ],
+)
+def test_a_bad_line_keeps_its_place(bad, cause):
+    first, second, third = read(f"{A}\n{bad}\n{C}")
+    assert (first, third) == (A, C)
+    assert second.startswith("f, line 2: ") and cause in second
+
+
+@pytest.mark.parametrize("head", ["", "puzzle,solution\n"])
+def test_a_solution_never_stands_in_for_a_missing_puzzle(head):
+    got = read(f"{head}{A},{SOLUTION}\n,{SOLUTION}\n{C},{SOLUTION}")
+    assert got[::2] == [A, C] and "line" in got[1]
+
+
+@pytest.mark.parametrize(
+    ("middle", "cause"),
+    [
+        (rows(B)[:8], "line 11: a grid has 9 rows"),
+        (["123456789", *rows(B)], "line 11: a grid has 9 rows"),
+        ([*rows(B)[:4], rows(B)[4][1:], *rows(B)[5:]], "line 15: a row has 9 cells"),
+    ],
+)
+def test_a_bad_grid_keeps_its_place(middle, cause):
+    got = read("\n".join([*rows(A), "", *middle, "", *rows(C)]))
+    assert got[::2] == [A, C] and cause in got[1]
+
+
+def test_one_bad_cell_is_named():
+    assert "line 9: '#N/A' is neither" in read(cells(A[:-1] + "!").replace("!", "#N/A"))[0]
+    grid = board_of(A).tolist()
+    grid[4][4] = "n/a"
+    assert read(json.dumps([grid, B])) == [
+        "f, line 1, item 1: 'n/a' is neither a digit nor a blank",
+        B,
+    ]
+
+
+@pytest.mark.parametrize("row", range(9))
+def test_an_empty_row_of_a_spreadsheet_is_a_row(row):
+    puzzle = A[: row * 9] + "." * 9 + A[row * 9 + 9 :]
+    assert read("Title,,,,,,,,\n" + cells(puzzle)) == [puzzle]
+    assert read("\n".join(rows(puzzle.replace(".", "-")))) == [puzzle]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "holds no puzzle"),
+        ("just words", "holds no puzzle"),
+        ('<!DOCTYPE x [\n<!ENTITY a "1">]><x/>', "line 2: XML entity"),
+        ("<opensudoku>\n<game", "line 2: bad XML"),
+        ("[[1,\n2,,", "line 2: bad JSON"),
+        ("[" * 100_000, "too deep"),
+    ],
+    ids=range(6),
+)
+def test_broken_files_name_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize("lines", [[A], rows(A)])
+def test_an_endless_file_streams(lines):
+    endless = (line for _ in count() for line in lines)
+    assert [to_line(e.board) for e in islice(parse_puzzles(endless, "f"), 3)] == [A] * 3
+
+
+@pytest.mark.parametrize("pasted", [A, boxed(A), " " + A.replace(".", "-"), A.replace(".", "x")])
+def test_a_pasted_puzzle(pasted):
+    assert [to_line(entry.board) for entry in read_puzzles(pasted)] == [A]
