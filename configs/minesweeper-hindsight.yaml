@@ -1,6 +1,6 @@
 # Learns every hidden cell's risk from the mines that a finished game shows, and a win value.
 kind: minesweeper
-steps: 7000
+steps: 6000
 game: {board: 9x9/9, extra_mines: 10}
 network: {channels: 32, rounds: 3, free_rounds: 8, win_value: true}
 learning: {target: hindsight, learning_rate: 6.0e-3, batch_size: 32, n_steps: 5}

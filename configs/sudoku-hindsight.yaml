@@ -1,7 +1,7 @@
 # Solves puzzles. This is supervised learning on the solutions of puzzles that we generate.
 kind: sudoku
-steps: 7000
-game: {start: puzzles, pool: 15000, forced_moves: 1.0}
+steps: 5500
+game: {start: puzzles, pool: 12000, forced_moves: 1.0}
 network: {channels: 32, rounds: 6, free_rounds: 32}
 learning: {target: hindsight, learning_rate: 8.0e-3, batch_size: 16}
 replay: {games: 4, buffer_size: 5000, learning_starts: 1000}

@@ -69,7 +69,7 @@ class Loaded(NamedTuple):
 
 
 def shipped_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(CONFIGS.rglob("*.yaml"))}
+    return {path.stem: path for path in sorted(CONFIGS.rglob("*.yaml"), key=lambda x: x.stem)}
 
 
 def find_config(source: str) -> ConfigFile:

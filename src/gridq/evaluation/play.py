@@ -14,7 +14,7 @@ from gridq.evaluation.statistics import wilson_interval
 from gridq.progress import ProgressBar
 from gridq.protocols import Agent, Outcome, Task
 
-AT_ONCE = 200
+AT_ONCE = 100
 
 Kind = TypeVar("Kind", bound=Agent)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#000000", "#56B4E9")  # Okabe-Ito
 DASHES = ("-", "--", "-.", ":")
@@ -47,6 +47,7 @@ def draw(axes: Axes, lines: list[Line], x_label: str, y_label: str, log_x: bool 
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, -0.02), min(top, 1.02))
     axes.spines[["top", "right"]].set_visible(False)
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
     # A label may be a user's run name: no TeX, and a leading underscore must not hide it.
     labels = [" " + _shortened(line.label).replace("$", r"\$") for line in lines]

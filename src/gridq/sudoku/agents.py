@@ -1,5 +1,8 @@
 """Sudoku players. `boards` is always (N, 9, 9) with 0 for an empty cell."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 import torch
 from torch import nn
@@ -36,6 +39,7 @@ class SudokuAgent:
     aid = ""
     strict = True  # the rules that it is judged under
     time_limit = TIME_LIMIT
+    rounds: int | None = None  # how long a network may think, if longer than in training
     opening = 0  # while a board has fewer digits, a network treats near-best moves as ties
 
     def __init__(self, seed: int = 0) -> None:
@@ -43,6 +47,12 @@ class SudokuAgent:
 
     def reseed(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
+
+    def hasty(self) -> Self:
+        """This agent without long thought, which takes seconds where there are many solutions."""
+        agent = copy(self)
+        agent.rounds = None
+        return agent
 
     def values(self, boards: np.ndarray) -> np.ndarray:
         """(N, 729), NaN for a move that it would not consider."""

@@ -1,7 +1,6 @@
 """Creating puzzles: the agent builds a full board, and the exact solver removes clues."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 
@@ -21,7 +20,7 @@ TRIES = 300  # removal orders per board
 
 def built_boards(agent: SudokuAgent) -> Iterator[np.ndarray]:
     """Endless full (9, 9) boards, each played by the agent from an empty one."""
-    agent = copy(agent)
+    agent = agent.hasty()
     agent.opening = max(agent.opening, OPENING)
     failed = 0
     while failed < PATIENCE:

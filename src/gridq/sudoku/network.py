@@ -19,7 +19,8 @@ from gridq.sudoku.grid import ACTIONS, CELLS
 
 ILLEGAL = -30.0  # the logit of a move that is not legal
 CHECK_EVERY = 16  # rounds between looks at which boards are settled
-SETTLED = 3.0  # a board is settled when every logit is this far from 0
+SURE = 3.0  # a logit this far from 0
+STILL = 0.01  # a chance that changed less than this since the last look
 
 
 class Lists(NamedTuple):
@@ -117,15 +118,18 @@ class ConstraintNetwork(Recurrent):
         return state
 
     def iterate_until_settled(self, state: Tensor, graph: Graph, rounds: int) -> Tensor:
-        """As `iterate`, but a board drops out once the network is sure of all its candidates."""
+        """As `iterate`, but a board drops out once its logits are sure or have stopped moving."""
         state = state.clone()
+        before = torch.zeros(graph.size, ACTIONS, device=state.device)
         active, part = torch.ones_like(graph.board, dtype=torch.bool), graph
         while rounds > 0 and active.any():
             latest = self.iterate(state[active], part, min(rounds, CHECK_EVERY))
             state[active] = latest
             rounds -= CHECK_EVERY
-            unsure = part.to_actions(self.logits(latest, part)).abs() < SETTLED
-            active = unsure.any(dim=1)[graph.board]
+            logits = part.to_actions(self.logits(latest, part))
+            unsure = (logits.abs() < SURE).any(dim=1)
+            moving = ((logits.sigmoid() - before).abs() > STILL).any(dim=1)
+            active, before = (unsure & moving)[graph.board], logits.sigmoid()
             part = Graph(graph.to_actions(active.float()) > 0)
         return state
 

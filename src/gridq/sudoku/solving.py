@@ -28,19 +28,22 @@ class Answer(NamedTuple):
 def solve(entries: Iterable[Entry], agent: SudokuAgent, search: bool = True) -> Iterator[Answer]:
     """One answer per entry, in order.
 
-    The exact solver first counts each puzzle's solutions; the agent is told nothing of them.
+    The exact solver first counts each puzzle's solutions; the agent never sees them.
     """
     entries = iter(entries)
+    players = {"solved": agent, "several": agent.hasty()}
     while batch := list(islice(entries, AT_ONCE)):
         answers = [_inspect(entry) for entry in batch]
         games = {
             at: Sudoku(answer.entry.board, agent.strict, time_limit=agent.time_limit)
             for at, answer in enumerate(answers)
-            if answer.status in ("solved", "several")
+            if answer.status in players
         }
-        play_out(agent, list(games.values()))
+        for status, player in players.items():
+            play_out(player, [game for at, game in games.items() if answers[at].status == status])
         for at, answer in enumerate(answers):
-            yield _finish(answer, games[at], agent, search) if at in games else answer
+            player = players.get(answer.status)
+            yield _finish(answer, games[at], player, search) if player else answer
 
 
 def _inspect(entry: Entry) -> Answer:

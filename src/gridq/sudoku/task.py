@@ -33,7 +33,7 @@ class SudokuTask:
 
     def play(self, agent: SudokuAgent, numbers: Sequence[int]) -> list[Outcome]:
         games = [self.new_game(agent, number) for number in numbers]
-        play_out(agent, games)
+        play_out(agent.hasty() if self.puzzles is None else agent, games)
         return [
             Outcome(
                 game.won,
@@ -46,6 +46,7 @@ class SudokuTask:
 
     def replay(self, agent: SudokuAgent, number: int) -> Iterator[Frame]:
         game = self.new_game(agent, number)
+        agent = agent.hasty() if self.puzzles is None else agent
         while not game.done:
             action = int(agent.act(game.board[None])[0])
             yield frame(game, agent.values(game.board[None])[0], action)
