@@ -38,7 +38,7 @@ train-sudoku: install ## train the reference (2 minutes; FULL=1 for all of it) a
 	@$(GRIDQ) train sudoku-dqn $(ARGS)
 	@$(GRIDQ) compare --latest sudoku-reference sudoku-dqn --games 200
 	@echo
-	@$(GRIDQ) create --latest --difficulty full --seed 0
+	@$(GRIDQ) create --latest --difficulty full --seed 0 || true
 
 train-minesweeper: install ## train the table, minesweeper-dqn and minesweeper-hindsight
 	@$(GRIDQ) train minesweeper-tabular $(ARGS)

@@ -47,6 +47,7 @@ def assert_refused(gridq, command, cause):
         ("train minesweeper-dqn --replay.buffer_size 1e12", "memory"),
         ("train minesweeper-dqn --replay.buffer_size 1e30", "replay.buffer_size"),
         ("train minesweeper-dqn --trainer.accelerator cuda --trainer.devices 64", "GPU"),
+        ("train minesweeper-dqn --trainer.num_nodes 2", "torchrun"),
         ("train minesweeper-dqn --run ../out", "cannot name a run"),
         ("train minesweeper-dqn --run /tmp/out", "cannot name a run"),
         ("train minesweeper-dqn --run ..", "cannot name a run"),

@@ -111,6 +111,9 @@ def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
     exact, table = rows["minesweeper-exact"], rows["minesweeper-tabular"]
     assert exact["difference"] == pytest.approx(exact["win_rate"] - table["win_rate"])
 
+    table_last = ["minesweeper-random", "minesweeper-tabular", "--games", 2]
+    assert "points over minesweeper-tabular" in gridq("compare", *table_last)[1]
+
     twice = ["minesweeper-dqn", "minesweeper-dqn", "--games", 20, "--board", "7x7/5", "--json"]
     first, second = json.loads(gridq("compare", *twice)[1])["results"]
     assert first["source"] == "shipped" and first["agent"] != second["agent"]

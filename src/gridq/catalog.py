@@ -11,7 +11,7 @@ from torch import nn
 from gridq import checkpoints
 from gridq.config import read_yaml, validate, with_overrides
 from gridq.errors import InputError, unknown
-from gridq.learning.folders import latest_run
+from gridq.learning.folders import newest_first
 from gridq.minesweeper.agents import ExactAgent, RandomClicker
 from gridq.minesweeper.neural import HybridAgent, NetworkAgent
 from gridq.minesweeper.recipe import MinesweeperRecipe, TableRecipe
@@ -152,10 +152,15 @@ def load(source: str | Path, seed: int = 0, network: str | type | None = None) -
     return Loaded(agent, checkpoint["name"], str(source), checkpoint["history"])
 
 
-def latest_or_shipped(name: str) -> str:
-    """The folder of the user's latest run of `name`, or else the name."""
-    run = latest_run(name, "best.ckpt") if name in AGENTS or name in shipped_configs() else None
-    return str(run or name)
+def latest_or_shipped(name: str, custom: bool = False) -> str:
+    """The folder of the user's latest run of `name`, or else the name.
+
+    Runs with the user's own network count only if `custom`, as they need its class.
+    """
+    for file in newest_first(name, "best.ckpt") if name in shipped_configs() else ():
+        if custom or checkpoints.load(file)["config"].get("network", {}).get("name") != "custom":
+            return str(file.parent)
+    return name
 
 
 def _checkpoint_at(path: Path) -> Path:

@@ -12,6 +12,6 @@ def run(arguments: Namespace) -> None:
     print("\nOther configs to train:")
     for name in sorted(configs.keys() - AGENTS.keys()):
         print(f"  {name}")
-    runs = [folder for name in configs if (folder := latest_or_shipped(name)) != name]
+    runs = [folder for name in configs if (folder := latest_or_shipped(name, custom=True)) != name]
     if runs:
         print("\nYour latest runs:", *runs, sep="\n  ")

@@ -10,6 +10,7 @@ from gridq.cli.tasks import make_task
 from gridq.evaluation.compare import compare, with_distinct_names
 from gridq.evaluation.play import check_game
 from gridq.evaluation.tables import board_title, result_table
+from gridq.minesweeper.agents import TableAgent
 from gridq.progress import say
 
 DEFAULT_AGENTS = [
@@ -22,7 +23,7 @@ DEFAULT_BOARDS = ["5x5/3", "7x7/5", "beginner"]
 def run(arguments: Namespace) -> None:
     sources = arguments.agents or DEFAULT_AGENTS
     if arguments.latest or not arguments.agents:
-        sources = [latest_or_shipped(name) for name in sources]
+        sources = [latest_or_shipped(name, bool(arguments.network)) for name in sources]
     players = with_distinct_names([load(s, arguments.seed, arguments.network) for s in sources])
     game = players[0].agent.game
     for player in players:
@@ -35,11 +36,13 @@ def run(arguments: Namespace) -> None:
     if not arguments.json:
         about = [[player.name, player.source, player.agent.aid or "none"] for player in players]
         print_table(["agent", "from", "help in play"], about)
+    # Differences are taken from the table, or else from the first agent.
+    baseline = next((at for at, p in enumerate(players) if isinstance(p.agent, TableAgent)), 0)
     tables = []
     for task, games in tasks:
         rows = [
             row | {"split": arguments.split}
-            for row in compare(players, task, games, arguments.seed)
+            for row in compare(players, task, games, arguments.seed, baseline)
         ]
         tables.append(rows)
         if not arguments.json:

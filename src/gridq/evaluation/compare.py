@@ -21,15 +21,21 @@ def with_distinct_names(players: list[Loaded]) -> list[Loaded]:
     return renamed
 
 
-def compare(players: list[Loaded], task: Task, games: int, seed: int = 0) -> list[Row]:
-    """One row per player, with its paired difference from the first."""
+def compare(
+    players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
+) -> list[Row]:
+    """One row per player, with its paired difference from player number `baseline`."""
     results = []
     for player in players:
         player.agent.reseed(seed)  # so that a row does not depend on which boards came before
         results.append(evaluate(task, player.agent, games, player.name))
     rows = []
     for player, result in zip(players, results, strict=True):
-        difference, *interval = paired_difference(result.won, results[0].won)
-        paired = {"baseline": players[0].name, "difference": difference, "difference_ci": interval}
+        difference, *interval = paired_difference(result.won, results[baseline].won)
+        paired = {
+            "baseline": players[baseline].name,
+            "difference": difference,
+            "difference_ci": interval,
+        }
         rows.append(result.summary() | {"source": player.source, "seed": seed} | paired)
     return rows

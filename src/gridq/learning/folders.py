@@ -75,8 +75,8 @@ def new_run(config: str, run: str | None) -> RunFolders:
     return next(folders for name in names if (folders := RunFolders(config, name)).claim())
 
 
-def latest_run(config: str, having: str) -> Path | None:
-    """The checkpoint folder of `config` in which the file `having` was written last."""
+def newest_first(config: str, having: str) -> list[Path]:
+    """The files named `having` in the runs of `config`, by when they were written."""
     files = [run / having for run in Path("checkpoints", config).glob("*")]
     files = [file for file in files if file.is_file()]
-    return max(files, key=lambda file: (file.stat().st_mtime_ns, file)).parent if files else None
+    return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file), reverse=True)

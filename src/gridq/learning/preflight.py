@@ -33,6 +33,18 @@ def choose_accelerator(trainer: Trainer) -> str:
     return accelerator
 
 
+def check_launcher(trainer: Trainer) -> None:
+    """With the wrong number of processes, Lightning would wait for ever for the others."""
+    wanted = trainer.devices * trainer.num_nodes
+    started = os.environ.get("WORLD_SIZE")
+    if started not in (None, str(wanted)):
+        raise InputError(
+            f"{started} processes were started, and trainer.devices x trainer.num_nodes is {wanted}"
+        )
+    if trainer.num_nodes > 1 and not (started or {"SLURM_NTASKS", "MASTER_ADDR"} & {*os.environ}):
+        raise InputError("trainer.num_nodes above 1 needs torchrun or srun to start the processes")
+
+
 def check_memory(recipe: NeuralRecipe, accelerator: str) -> None:
     size = make_buffer(recipe, torch.device("meta")).bytes
     processes = recipe.trainer.devices * recipe.trainer.num_nodes

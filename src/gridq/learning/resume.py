@@ -6,7 +6,7 @@ from gridq import checkpoints
 from gridq.catalog import ConfigFile, make_recipe, saved_recipe
 from gridq.config import flatten, with_overrides
 from gridq.errors import InputError
-from gridq.learning.folders import RunFolders, latest_run
+from gridq.learning.folders import RunFolders, newest_first
 from gridq.settings import Recipe
 
 BUDGET = ("steps", "minutes")
@@ -15,10 +15,10 @@ HARDWARE = ("threads", "trainer.")
 
 def find_run(name: str, run: str | None) -> RunFolders:
     if run is None:
-        latest = latest_run(name, "last.ckpt")
-        if latest is None:
+        files = newest_first(name, "last.ckpt")
+        if not files:
             raise InputError(f"nothing to resume: there is no run in checkpoints/{name}/")
-        run = latest.name
+        run = files[0].parent.name
     folders = RunFolders(name, run)
     if not folders.last.is_file():
         raise InputError(f"nothing to resume: {folders.last} does not exist")

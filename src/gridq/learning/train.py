@@ -81,6 +81,7 @@ def prepare(
         return None
     from gridq.learning import preflight  # imports Lightning, which the table does not need
 
+    preflight.check_launcher(recipe.trainer)
     preflight.check_memory(recipe, preflight.choose_accelerator(recipe.trainer))
     torch.default_generator.manual_seed(derive_seed("weights", recipe.seed))
     model = recipe.make_network(custom_network(recipe, network), weights)
