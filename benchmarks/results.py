@@ -24,13 +24,13 @@ from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 STRONG = "exact hybrid hindsight"
 # Board, first click, games, agents. Differences are taken from the first agent.
 MINESWEEPER = {
-    "small": ("5x5/3", "safe", 5000, f"{STRONG} dqn tabular tabular-7x7 random"),
+    "small": ("5x5/3", "safe", 2000, f"{STRONG} dqn tabular tabular-7x7 random"),
     "beginner": ("beginner", "safe", 10_000, f"{STRONG} dqn tabular tabular-7x7 random"),
     "intermediate": ("intermediate", "safe", 5000, STRONG),
     "expert": ("expert", "safe", 2000, STRONG),
-    "beginner-zero": ("beginner", "zero", 2000, f"{STRONG} dqn"),
-    "intermediate-zero": ("intermediate", "zero", 1000, STRONG),
-    "expert-zero": ("expert", "zero", 500, STRONG),
+    "beginner-zero": ("beginner", "zero", 1000, f"{STRONG} dqn"),
+    "intermediate-zero": ("intermediate", "zero", 500, STRONG),
+    "expert-zero": ("expert", "zero", 300, STRONG),
 }
 BANK = ("easy", "medium", "hard", "diabolical")
 
@@ -47,7 +47,7 @@ def sudoku_boards() -> None:
         for name in ("dqn", "dqn, varied opening", "fewest", "random", "reference"):
             agent = load(f"sudoku-{name.split(',')[0]}").agent
             agent.opening = OPENING if "varied" in name else 0
-            games = 100 if name == "reference" else 1000
+            games = 100 if name == "reference" else 200 if "varied" in name else 1000
             row = evaluate(SudokuTask(), agent, games).summary()
             means = [f"{row[f'mean_{x}']:,.1f}" for x in ("score", "cells_filled", "refused_moves")]
             wins = [f"{row['wins']:,} of {games:,}", rate_with_interval(row)]

@@ -96,7 +96,7 @@ def why_the_larger_table_loses() -> None:
     plans = {
         "5x5/3": ("minesweeper-tabular", None, 5),
         "7x7/5": ("minesweeper-tabular-7x7", None, 5),
-        "7x7/5, 4 times the games": ("minesweeper-tabular-7x7", 360_000, 2),
+        "7x7/5, 3 times the games": ("minesweeper-tabular-7x7", 270_000, 2),
     }
     found = {
         name: [what_a_table_meets(trained(config, seed, steps)) for seed in range(seeds)]

@@ -10,4 +10,5 @@ network: {channels: 16, rounds: 5}
 learning: {learning_rate: 6.0e-3, batch_size: 32, target_update_interval: 25, double_dqn: true}
 replay: {games: 24, buffer_size: 20000}
 exploration: {random_start: 1.0, random_end: 0.15, fraction: 0.2}
-validation: {times: 15, games: 20}
+# Greedy play follows few routes, so its win rate jumps between validations: check often.
+validation: {times: 12, games: 60}

@@ -54,10 +54,10 @@ def to_text(frame: Frame) -> Text:
         text.append("\n")
     text.append(frame.caption)
     if span:
-        text.append(f"\nvalue {span[0]:.3f} ")
+        text.append(f"\nvalue {_number(span[0])} ")
         for value in np.linspace(*span, 9):
             text.append(" ", style(value))
-        text.append(f" {span[1]:.3f}")
+        text.append(f" {_number(span[1])}")
     return text
 
 
@@ -84,10 +84,10 @@ def to_image(frame: Frame) -> Image.Image:
         draw.rectangle((x, y, x + side, y + side), outline=MARK, width=max(side // 9, 1))
     draw.text((4, height + 6), frame.caption, BLACK, _font(14))
     if span:
-        draw.text((100, height + 29), f"value {span[0]:.3f}", BLACK, _font(14), anchor="ra")
+        draw.text((100, height + 29), f"value {_number(span[0])}", BLACK, _font(14), anchor="ra")
         for x, value in enumerate(np.linspace(*span, 100), start=106):
             draw.line((x, height + 31, x, height + 45), colours(value, span)[0])
-        draw.text((212, height + 29), f"{span[1]:.3f}", BLACK, _font(14))
+        draw.text((212, height + 29), f"{_number(span[1])}", BLACK, _font(14))
     return image
 
 
@@ -96,6 +96,10 @@ def save_gif(frames: Iterable[Frame], path: Path, seconds: float) -> None:
     first, *rest = (to_image(frame).quantize() for frame in frames)
     durations = [round(1000 * seconds)] * len(rest) + [2500]
     first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _number(value: float) -> str:
+    return f"{value:z.3f}" if abs(value) < 100 else f"{value:.3g}"
 
 
 @cache

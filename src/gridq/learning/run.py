@@ -21,6 +21,7 @@ from gridq.learning.journal import Journal
 from gridq.learning.metrics import GameMeans
 from gridq.progress import ProgressBar
 from gridq.protocols import Learner
+from gridq.render import value_range
 from gridq.seeds import derive_seed
 from gridq.settings import Recipe
 
@@ -171,8 +172,9 @@ class Run:
         result = {tag: round(float(value), 6) for tag, value in means.compute().items()}
         self.record(result)
         if self.journal:
-            frames = [frame for frame in islice(task.replay(agent, 0), 8) if frame.chosen]
-            self.journal.picture(frames[-1], progress.moves)
+            *early, latest = islice(task.replay(agent, 0), 8)
+            # The frame of a finished game has no values.
+            self.journal.picture(latest if value_range(latest) else early[-1], progress.moves)
 
         progress.validated_steps, progress.validated_seconds = progress.steps, progress.seconds
         better = result["val/win_rate"] >= progress.best_win_rate or settings.keep == "last"

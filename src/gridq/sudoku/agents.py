@@ -117,7 +117,7 @@ class NetworkAgent(SudokuAgent):
             free[forced.any(axis=1)] = False
             allowed = np.where(free[:, None], allowed, forced)
         ranks[free] = self.outputs(boards[free]).numpy()
-        # Symmetric ties alone would give the same grid every time, relabelled and shuffled.
+        # Symmetric ties alone can give the same grid every time, relabelled and shuffled.
         early = np.count_nonzero(boards, axis=(1, 2))[:, None] < self.opening
         return random_argmax(ranks, allowed, self.rng, np.where(early, OPENING_TIE, TIE))
 

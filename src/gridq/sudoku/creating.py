@@ -14,7 +14,7 @@ from gridq.sudoku.task import play_out
 AT_ONCE = 8  # fixed, so that a seed's first puzzles do not depend on how many are asked for
 PATIENCE = 64  # failed boards in a row before the agent is given up on
 EASY_CLUES = 36  # the other levels have no clue to spare
-OPENING = 8  # varied first moves, without which all boards are one grid in disguise
+OPENING = 8  # varied first moves, without which the boards can be one grid in disguise
 TRIES = 300  # removal orders per board
 
 
