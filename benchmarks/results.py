@@ -75,20 +75,17 @@ def sudoku_puzzles(bank: Path | None) -> None:
 def curves(path: Path) -> None:
     figure, panels = new_figure(2, 3)
     groups = {
-        "Minesweeper, beginner": (
-            "minesweeper-tabular",
-            "minesweeper-dqn",
-            "minesweeper-hindsight",
-        ),
-        "Sudoku: empty boards, or puzzles": ("sudoku-reference", "sudoku-dqn", "sudoku-hindsight"),
+        "Minesweeper": ("tabular", "dqn", "hindsight"),
+        "Sudoku": ("reference", "dqn", "hindsight"),
     }
-    for axes, (title, names) in zip(panels, groups.items(), strict=True):
+    for axes, (game, kinds) in zip(panels, groups.items(), strict=True):
+        names = [f"{game.lower()}-{kind}" for kind in kinds]
         lines = [
             Line(name, style, *zip(*load(name).history["train/win_rate"], strict=True))
             for style, name in enumerate(names)
         ]
-        draw(axes, lines, "moves played", "win rate in training", log_x=True)
-        axes.set_title(title)
+        draw(axes, lines, "moves played", "win rate on its training boards", log_x=True)
+        axes.set_title(game)
     figure.savefig(path, dpi=100)
 
 
