@@ -42,8 +42,8 @@ def solve(entries: Iterable[Entry], agent: SudokuAgent, search: bool = True) -> 
         for status, player in players.items():
             play_out(player, [game for at, game in games.items() if answers[at].status == status])
         for at, answer in enumerate(answers):
-            player = players.get(answer.status)
-            yield _finish(answer, games[at], player, search) if player else answer
+            played = at in games
+            yield _finish(answer, games[at], players[answer.status], search) if played else answer
 
 
 def _inspect(entry: Entry) -> Answer:
