@@ -1,6 +1,6 @@
 # A small minesweeper-hindsight that trains in seconds.
 extends: minesweeper-hindsight
-steps: 1200
+steps: 800
 log_every: 25
 game: {board: 8x8/8, extra_mines: 5}
 network: {channels: 16, rounds: 3, free_rounds: 0, win_value: false}
