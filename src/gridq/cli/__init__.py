@@ -12,6 +12,8 @@ def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 done, 1 a puzzle unsolved or a run failed, 2 bad input, 128 + a signal."""
     if hasattr(sys.stdout, "reconfigure"):  # a terminal without UTF-8 must not stop a result
         sys.stdout.reconfigure(errors="replace")
+    # The networks are too small to gain from threads, which crawl when the cores are busy.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         # Imported only now, so that --help and usage errors do not wait for torch.
