@@ -17,6 +17,7 @@ from gridq.config import with_overrides
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
 from gridq.learning.train import train
+from gridq.minesweeper.batched import band
 from gridq.sudoku.constraints import tables
 
 NEURAL = [config for config in TINY if "tabular" not in config]
@@ -55,6 +56,7 @@ def test_no_tensor_is_made_on_the_default_device(config):
     """With "meta" as the default, a tensor made without naming its device has no data."""
     step = one_step(config)
     tables.cache_clear()
+    band.cache_clear()
 
     class NoMeta(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, args=(), kwargs=None):
@@ -71,7 +73,7 @@ def test_no_tensor_is_made_on_the_default_device(config):
 
 @pytest.mark.parametrize(
     ("config", "allowed"),
-    [("minesweeper-dqn", {"equal"}), ("sudoku-reference", set())],
+    [("minesweeper-dqn", {"nonzero"}), ("sudoku-reference", set())],
 )
 def test_the_host_waits_only_for_the_flood_fill(config, allowed):
     step = one_step(config)

@@ -97,6 +97,9 @@ class Learning(Section):
     target_update_interval: int = Field(
         default=0, ge=0, description="updates between target copies; 0 is no target network"
     )
+    stored_values: bool = Field(
+        default=False, description="bootstrap from the value noted in play; saves a forward pass"
+    )
     double_dqn: bool = Field(default=False, description="the online network picks the next move")
     mask_actions: bool = Field(default=True, description="consider legal moves only")
     win_weight: float = Field(default=0.1, ge=0, description="weight of the win value's loss")
@@ -138,6 +141,11 @@ class NeuralRecipe(Recipe):
         hindsight = learning.target == "hindsight"
         if hindsight and not (learning.loss == "cross_entropy" and learning.mask_actions):
             raise ValueError("hindsight needs learning.loss cross_entropy and mask_actions true")
+        if learning.stored_values and (learning.target_update_interval or learning.double_dqn):
+            raise ValueError(
+                "learning.stored_values replaces the target network: turn it off to use "
+                "target_update_interval or double_dqn"
+            )
         if self.exploration.sure_risk and not hindsight:
             raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
         if replay.buffer_size < max(replay.games, replay.learning_starts):

@@ -61,6 +61,11 @@ class ReplayData(LightningDataModule):
     def random_moves(self, allowed: Tensor) -> Tensor:
         return (self.noise(*allowed.shape) + allowed).argmax(dim=1)
 
+    def warm_up(self, _: Observation, allowed: Tensor) -> tuple[Tensor, None, Tensor]:
+        """The policy before learning starts: random moves, and a guess at each worth."""
+        action, worth = self.random_moves(allowed), self.noise(len(allowed))
+        return action, None, worth * (self.recipe.learning.target == "hindsight")
+
     @torch.no_grad()
     def play_turn(self, policy: Policy) -> None:
         """Make one move in every game and store it."""
@@ -81,9 +86,7 @@ class ReplayData(LightningDataModule):
             torch.cuda.manual_seed(seed + 1)
 
         while len(self.buffer) < max(self.recipe.replay.learning_starts, 1):
-            self.play_turn(
-                lambda _, legal: (self.random_moves(legal), None, self.noise(len(legal)))
-            )
+            self.play_turn(self.warm_up)
         batch = self.buffer.sample(self.recipe.learning.batch_size, self.generator)
         self.batches += 1
         return self.games.vary(batch, self.batches)

@@ -64,6 +64,8 @@ class QLearner(LightningModule):
 
     @torch.no_grad()
     def target_of(self, batch: Batch) -> Tensor:
+        if self.recipe.learning.stored_values:
+            return batch.reward + batch.discount * batch.next_value
         after = batch.next_observation
         judge = chooser = as_output(
             (self.network if self.target is None else self.target)(*after)
@@ -88,6 +90,9 @@ class QLearner(LightningModule):
         if self.epsilon:
             at_random = self.data.noise(len(action)) < self.epsilon
             action = torch.where(at_random, self.data.random_moves(allowed), action)
+
+        if self.recipe.learning.target == "rewards":
+            return action, None, self.recipe.to_values(ranks.amax(dim=1))
 
         # Sure moves are all played, so none is "the best": their mean avoids the bias of a max.
         chances = ranks.clamp(max=0).exp()

@@ -1,18 +1,29 @@
 """Many Minesweeper games at once, as tensors on the training device."""
 
+from functools import cache
+
 import torch
-import torch.nn.functional as F
 from torch import Generator, Tensor
 
 from gridq.minesweeper.rules import HIDDEN, MINE_REWARD, MOVE_SCORE, WIN_SCORE, Board
 from gridq.protocols import Batch, Observation, Step
 
 
+@cache
+def band(size: int, device: torch.device) -> Tensor:
+    """(size, size): ones on the diagonal and beside it."""
+    with torch.inference_mode(False):  # cached tensors must also serve in training
+        return torch.ones(size, size, device=device).triu(-1).tril(1)
+
+
 def window_sum(grid: Tensor) -> Tensor:
-    """Sum of each cell's 3x3 window, (N, H, W) -> (N, H, W). On booleans it is an "or"."""
-    padded = F.pad(grid, (1, 1, 1, 1))
-    rows = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
-    return rows[:, :, :-2] + rows[:, :, 1:-1] + rows[:, :, 2:]
+    """Sum of each cell's 3x3 window, in float32: (N, H, W) -> (N, H, W).
+
+    Two matrix products are several times quicker than adding shifted copies or pooling.
+    """
+    _, rows, columns = grid.shape
+    with torch.autocast(grid.device.type, enabled=False):
+        return band(rows, grid.device) @ (grid.float() @ band(columns, grid.device))
 
 
 def symmetries(rows: int, columns: int, device: torch.device) -> Tensor:
@@ -66,7 +77,7 @@ class MinesweeperGames:
             clicked = clicked | (sure.view(self.shape) & ~first)
         clicked = clicked & hidden
 
-        numbers = window_sum(mines.to(torch.int8))
+        numbers = window_sum(mines).to(torch.int8)
         opened = flood(clicked & ~mines, numbers == 0) | ~hidden
         lost = (clicked & mines).flatten(1).any(dim=1)
         won = (opened | mines).flatten(1).all(dim=1) & ~lost
@@ -118,9 +129,14 @@ class MinesweeperGames:
 
 def flood(opened: Tensor, zero: Tensor) -> Tensor:
     """Spread `opened` through the cells that show 0; all (N, H, W)."""
-    while True:
+    zero = zero.float()
+    reached = opened * zero
+    spreading = torch.arange(len(zero), device=zero.device)
+    while len(spreading):
+        wave, room = reached[spreading], zero[spreading]
         # Several waves per check, as the check is a round trip to the host on a GPU.
-        for _ in range(3):
-            before, opened = opened, opened | window_sum(opened & zero)
-        if torch.equal(before, opened):
-            return opened
+        for _ in range(4):
+            before, wave = wave, torch.minimum(window_sum(wave), room)
+        reached[spreading] = wave
+        spreading = spreading[(wave - before).sum(dim=(1, 2)).nonzero()[:, 0]]
+    return opened | (window_sum(reached) > 0)
