@@ -1,8 +1,9 @@
 """Shared by the benchmarks."""
 
+import argparse
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import torch
@@ -14,6 +15,17 @@ def hardware() -> str:
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
     cpu = names[0] if names else platform.machine()
     return f"{cpu}, {os.cpu_count()} cores, torch {torch.__version__}"
+
+
+def run_parts(description: str | None, parts: dict[str, Callable[[], None]]) -> None:
+    """Run, on one thread, the parts that `--only` names, or all."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    chosen = parser.parse_args().only
+    torch.set_num_threads(1)
+    print(hardware())
+    for name in chosen:
+        parts[name]()
 
 
 def print_markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

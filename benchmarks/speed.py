@@ -1,6 +1,5 @@
 """`make benchmark`: speed as ratios, measured side by side on one thread. Use an idle machine."""
 
-import argparse
 import contextlib
 import io
 import shutil
@@ -16,12 +15,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.common import hardware, print_markdown
+from benchmarks.common import print_markdown, run_parts
 from benchmarks.peer import train_peer
 from gridq import load_agent
 from gridq.catalog import find_config, make_recipe
 from gridq.config import with_overrides
 from gridq.evaluation.play import evaluate
+from gridq.learning.module import make_optimizer
 from gridq.learning.train import train
 from gridq.minesweeper.batched import MinesweeperGames
 from gridq.minesweeper.rules import Board, Minesweeper
@@ -38,8 +38,9 @@ from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 BEGINNER = Board.parse("beginner")
 GOAL, GOAL_GAMES = 0.74, 1000
 ONLY_TRAINING = {"validation.times": 1, "validation.games": 1, "trainer.accelerator": "cpu"}
+PEER = {"learning.learning_rate": 6e-3, "learning.target_update_interval": 100}
 # The quickest of the peer's set-ups that were tried; docs/speed.md lists them.
-PEER = {"network.channels": 16, "network.rounds": 3}
+QUICK_PEER = PEER | {"network.channels": 16, "network.rounds": 3}
 
 Trained = tuple[Agent, float]
 
@@ -68,7 +69,7 @@ def time_to_goal(trainer: Callable[[dict[str, int]], Trained], steps: int, seed:
         task = MinesweeperTask(BEGINNER, "validation")
         if evaluate(task, agent, GOAL_GAMES).summary()["win_rate"] >= GOAL:
             return seconds
-        steps = steps * 3 // 2
+        steps = steps * 4 // 3
 
 
 def learning() -> None:
@@ -76,9 +77,9 @@ def learning() -> None:
         return train_ours("minesweeper-demo", budget)
 
     def peer(budget: dict[str, int]) -> Trained:
-        return train_peer(recipe_of("minesweeper-dqn", PEER | budget))
+        return train_peer(recipe_of("minesweeper-dqn", QUICK_PEER | budget))
 
-    times = [(time_to_goal(ours, 60, seed), time_to_goal(peer, 600, seed)) for seed in range(3)]
+    times = [(time_to_goal(ours, 60, seed), time_to_goal(peer, 900, seed)) for seed in range(3)]
     rows = [[seed, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"] for seed, (a, b) in enumerate(times)]
     a, b = (median(each) for each in zip(*times, strict=True))
     header = ["seed", f"minesweeper-demo, s to {GOAL:.0%}", "Stable-Baselines3, s", "times less"]
@@ -88,10 +89,8 @@ def learning() -> None:
 def bare_step(recipe: Any, steps: int) -> float:
     """Seconds for the network calls of `steps` training steps, on fixed boards."""
     network = recipe.make_network()
-    target, optimizer = (
-        deepcopy(network).eval(),
-        torch.optim.AdamW(network.parameters(), fused=True),
-    )
+    player = deepcopy(network).eval()
+    optimizer = make_optimizer(network, recipe)
     seen = recipe.example()[0]
     playing, batch = (
         [part[[0] * size] for part in seen]
@@ -101,9 +100,7 @@ def bare_step(recipe: Any, steps: int) -> float:
     def work() -> None:
         for _ in range(steps):
             with torch.no_grad():
-                target(*playing)
-                if recipe.learning.target == "rewards":
-                    target(*batch)
+                player(*playing)  # neither recipe needs a second pass for its targets
             output = network(*batch)
             optimizer.zero_grad()
             sum(
@@ -123,7 +120,7 @@ def steps() -> None:
             (
                 train_ours(config, budget)[1],
                 bare_step(recipe, recipe.steps),
-                train_peer(recipe)[1] if with_peer else np.nan,
+                train_peer(recipe_of(config, PEER | budget))[1] if with_peer else np.nan,
             )
             for _ in range(5)
         ]
@@ -233,16 +230,6 @@ def memory() -> None:
 PARTS = {part.__name__: part for part in (learning, steps, engines, playing, puzzles, memory)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    chosen = parser.parse_args().only
-    torch.set_num_threads(1)
-    print(hardware())
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name in chosen:
-            PARTS[name]()
-
-
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        run_parts(__doc__, PARTS)

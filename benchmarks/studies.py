@@ -1,16 +1,15 @@
 """`make studies`: the experiments of docs/studies.md. Finished runs are kept and not repeated."""
 
-import argparse
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-import torch
 
-from benchmarks.common import hardware, print_markdown
+from benchmarks.common import print_markdown, run_parts
 from gridq import checkpoints, load_agent
+from gridq.catalog import PRETRAINED
 from gridq.evaluation.play import evaluate
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.statistics import mean_interval
@@ -127,7 +126,8 @@ def why_the_larger_table_loses() -> None:
 def sudoku_one_change_at_a_time() -> None:
     rows = []
     for config in ("reference", "reference-masked", "reference-rewards", "dqn", "hindsight"):
-        path = trained(f"sudoku-{config}")
+        shipped = PRETRAINED / f"sudoku-{config}.ckpt"  # the same run, at its full budget
+        path = shipped if shipped.exists() else trained(f"sudoku-{config}")
         games = 50 if config in ("reference", "reference-masked", "hindsight") else 200
         varied = load_agent(path)
         varied.opening = OPENING if varied.strict else 0  # its outputs are logits then
@@ -154,15 +154,5 @@ PARTS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    chosen = parser.parse_args().only
-    torch.set_num_threads(1)
-    print(hardware())
-    for name in chosen:
-        PARTS[name]()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, PARTS)

@@ -41,6 +41,7 @@ def assert_refused(gridq, command, cause):
         ("train sudoku-dqn --game.rewards.move -1", "cross_entropy"),
         ("train sudoku-dqn --learning.target hindsight", "game.start"),
         ("train sudoku-reference --learning.batch_size 1", "batch norm"),
+        ("train minesweeper-dqn --learning.double_dqn true", "target_update_interval"),
         ("train minesweeper-dqn --game.board 3x3/9", "impossible"),
         ("train minesweeper-dqn --game.extra_mines 99", "impossible"),
         ("train minesweeper-dqn --network.win_value true", "hindsight"),

@@ -14,6 +14,7 @@ from gridq.minesweeper.task import MinesweeperTask
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 
 QUICK = {"validation.times": 1, "validation.games": 1}
+NO_TARGET = {"learning.target_update_interval": 0}
 
 
 class Lookup(nn.Module):
@@ -34,7 +35,8 @@ def win_rate(agent, task, games):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"learning.loss": "mse", "learning.target_update_interval": 0},
+        {"learning.loss": "mse", **NO_TARGET, "learning.stored_values": False},
+        {"learning.loss": "mse", **NO_TARGET, "replay.buffer_size": 2048},  # stored values
         {"learning.loss": "huber", "learning.double_dqn": True},
         {"learning.loss": "cross_entropy", "learning.n_steps": 2},
     ],
@@ -44,6 +46,7 @@ def test_q_values_converge_to_the_known_ones(settings):
     task = {"game.board": "2x2/1", "game.extra_mines": 0, "game.first_click": "none"}
     learning = {"learning.gamma": 0.9, "learning.learning_rate": 0.03, "learning.batch_size": 1024}
     learning |= {"learning.target_update_interval": 10, "replay.games": 256, "steps": 300}
+    learning |= {"learning.optimizer": "adamw"}
     explore = {"exploration.random_start": 1, "exploration.random_end": 1}
     settings = QUICK | task | learning | explore | {"validation.board": "2x2/1"} | settings
     run = train("minesweeper-dqn", settings, network=Lookup)
@@ -62,7 +65,7 @@ def test_q_values_converge_to_the_known_ones(settings):
     [
         ("minesweeper-tabular", 15_000, "5x5/3", 0.2),
         ("minesweeper-dqn", 400, "5x5/3", 0.45),
-        ("minesweeper-demo", 300, "beginner", 0.5),
+        ("minesweeper-demo", 100, "beginner", 0.5),
     ],
 )
 def test_a_short_minesweeper_run_beats_chance(config, steps, board, least):

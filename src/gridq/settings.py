@@ -83,7 +83,10 @@ class Learning(Section):
     loss: Literal["mse", "huber", "cross_entropy"] = Field(
         default="cross_entropy", description="cross_entropy treats outputs as logits"
     )
-    learning_rate: float = Field(default=3e-3, gt=0, le=1e6, description="for AdamW")
+    optimizer: Literal["adamw", "muon"] = Field(
+        default="adamw", description="muon orthogonalises the updates of weight matrices"
+    )
+    learning_rate: float = Field(default=3e-3, gt=0, le=1e6, description="the highest rate")
     schedule: Literal["constant", "linear"] = Field(
         default="linear", description="linear warms up, then falls to 0"
     )
@@ -98,7 +101,7 @@ class Learning(Section):
         default=0, ge=0, description="updates between target copies; 0 is no target network"
     )
     stored_values: bool = Field(
-        default=False, description="bootstrap from the value noted in play; saves a forward pass"
+        default=False, description="with no target network, reuse the values noted in play"
     )
     double_dqn: bool = Field(default=False, description="the online network picks the next move")
     mask_actions: bool = Field(default=True, description="consider legal moves only")
@@ -141,11 +144,8 @@ class NeuralRecipe(Recipe):
         hindsight = learning.target == "hindsight"
         if hindsight and not (learning.loss == "cross_entropy" and learning.mask_actions):
             raise ValueError("hindsight needs learning.loss cross_entropy and mask_actions true")
-        if learning.stored_values and (learning.target_update_interval or learning.double_dqn):
-            raise ValueError(
-                "learning.stored_values replaces the target network: turn it off to use "
-                "target_update_interval or double_dqn"
-            )
+        if learning.double_dqn and not learning.target_update_interval:
+            raise ValueError("learning.double_dqn needs a learning.target_update_interval above 0")
         if self.exploration.sure_risk and not hindsight:
             raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
         if replay.buffer_size < max(replay.games, replay.learning_starts):

@@ -9,6 +9,7 @@ from torchmetrics import MeanMetric
 
 from gridq.learning.data import ReplayData
 from gridq.learning.losses import hindsight_loss, td_loss, td_target, win_loss
+from gridq.learning.muon import Muon
 from gridq.policy import TIE, as_output, preference, sure_moves
 from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
@@ -64,13 +65,13 @@ class QLearner(LightningModule):
 
     @torch.no_grad()
     def target_of(self, batch: Batch) -> Tensor:
-        if self.recipe.learning.stored_values:
+        if self.target is None and self.recipe.learning.stored_values:
             return batch.reward + batch.discount * batch.next_value
         after = batch.next_observation
         judge = chooser = as_output(
             (self.network if self.target is None else self.target)(*after)
         ).q
-        if self.recipe.learning.double_dqn and self.target is not None:
+        if self.recipe.learning.double_dqn:
             chooser = self.forward(*after).q
         return td_target(batch, self.recipe.to_values(judge), chooser, self.data.allowed(after))
 
@@ -116,13 +117,18 @@ class QLearner(LightningModule):
         return learning.learning_rate * min(0.01 + self.progress / WARM_UP, 1 - self.progress)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        learning = self.recipe.learning
-        return torch.optim.AdamW(
-            self.network.parameters(),
-            lr=learning.learning_rate,
-            betas=(0.9, learning.adam_beta2),
-            eps=learning.adam_epsilon,
-            weight_decay=learning.weight_decay,
-            # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
-            fused=self.recipe.trainer.precision == "32-true",
-        )
+        return make_optimizer(self.network, self.recipe)
+
+
+def make_optimizer(network: nn.Module, recipe: NeuralRecipe) -> torch.optim.Optimizer:
+    learning = recipe.learning
+    kind = Muon if learning.optimizer == "muon" else torch.optim.AdamW
+    return kind(
+        network.parameters(),
+        lr=learning.learning_rate,
+        betas=(0.9, learning.adam_beta2),
+        eps=learning.adam_epsilon,
+        weight_decay=learning.weight_decay,
+        # Lightning cannot clip the gradients of a fused optimiser under mixed precision.
+        fused=recipe.trainer.precision == "32-true",
+    )

@@ -1,0 +1,34 @@
+"""The Muon optimiser, against a singular value decomposition and torch's AdamW."""
+
+import pytest
+import torch
+
+from gridq.learning.muon import Muon
+
+
+@pytest.mark.parametrize("shape", [(6, 40), (40, 6), (8, 4, 3, 3)])
+def test_a_step_keeps_the_gradients_directions_and_evens_their_lengths(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape).flatten(1), full_matrices=False)
+    lengths = torch.logspace(0, -1, len(right))
+    weight = torch.nn.Parameter(torch.zeros(shape))
+    weight.grad = (left * lengths @ right).view(shape)
+    Muon([weight], lr=1.0).step()
+
+    moved = left.T @ -weight.detach().flatten(1) @ right.T
+    torch.testing.assert_close(moved, moved.diag().diag(), atol=1e-3, rtol=0)
+    assert moved.diag().min() > 0.5 * moved.diag().max() > 0
+
+
+def test_biases_and_single_rows_move_as_under_adamw():
+    results = []
+    for kind in (Muon, torch.optim.AdamW):
+        torch.manual_seed(0)
+        layer = torch.nn.Linear(5, 1)
+        optimizer = kind(layer.parameters(), lr=0.1)
+        for _ in range(3):
+            optimizer.zero_grad()
+            layer(torch.randn(4, 5)).square().sum().backward()
+            optimizer.step()
+        results.append(layer.state_dict())
+    torch.testing.assert_close(*results)
