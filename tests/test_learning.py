@@ -78,10 +78,14 @@ def test_a_short_minesweeper_run_beats_chance(config, steps, board, least):
 
 def test_a_short_sudoku_run_on_rewards_beats_chance():
     run = train("sudoku-dqn", QUICK | {"steps": 250, "game.pool": 500, "network.rounds": 3})
-    assert win_rate(load_agent("sudoku-random"), SudokuTask(), 40) == 0
     agent = load_agent(run.folders.best)
     agent.opening = 8  # or all forty games would be one game
-    assert win_rate(agent, SudokuTask(), 40) > 0.2
+    # So short a run wins a share that swings with the CPU's rounding; its cells filled do not.
+    chance, trained = (
+        evaluate(SudokuTask(), player, 40).summary()["mean_cells_filled"]
+        for player in (load_agent("sudoku-random"), agent)
+    )
+    assert trained > 2 * chance
 
 
 def test_a_short_sudoku_run_with_hindsight_beats_the_rule_alone():

@@ -11,9 +11,11 @@ import pytest
 from helpers import TINY, curve, flags, last, same, start, wait_for
 
 from gridq import InputError, checkpoints, load_agent
+from gridq.catalog import find_config, make_recipe
 from gridq.errors import TrainingError
 from gridq.learning import run as run_module
 from gridq.learning.folders import new_run
+from gridq.learning.journal import Journal
 from gridq.learning.run import Run
 from gridq.learning.train import train
 
@@ -85,6 +87,18 @@ def test_a_real_process_saves_on_sigterm_and_survives_kill_9():
     train(config, resume=True)
     train(config, settings, "whole")
     assert_same_run(config, "whole", "broken")
+
+
+def test_a_quick_resume_is_read_after_the_run_it_continues(monkeypatch):
+    """TensorBoard reads event files by name: the second they were made in, then the process id."""
+    recipe = make_recipe(find_config("minesweeper-dqn").settings)
+    for process_id, resumed_at, points in ((9, None, (1, 2)), (5, 2, (2, 3)), (1, 3, (3, 4))):
+        monkeypatch.setattr(os, "getpid", lambda process_id=process_id: process_id)
+        journal = Journal(Path("logs/a/b"), recipe, resumed_at)
+        for moves in points:
+            journal.scalars({"x": moves}, moves)
+        journal.close()
+    assert curve("a", "b", "x") == [(1, 1), (2, 2), (3, 3), (4, 4)]
 
 
 @pytest.mark.parametrize("failing_save", [2, 3, 4])  # before validation, the best, and after it

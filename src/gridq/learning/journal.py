@@ -1,6 +1,7 @@
 """What a run writes to its log folder: TensorBoard events, its config and library versions."""
 
 import platform
+import time
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,6 +29,9 @@ class Journal:
         (folder / "config.yaml").write_text(text, encoding="utf-8")
         (folder / "versions.yaml").write_text(yaml.safe_dump(versions), encoding="utf-8")
 
+        # TensorBoard reads event files in name order, and a name starts with the second.
+        if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
+            time.sleep(1.01 - time.time() % 1)
         # Points from the checkpoint on will be written again, so their first copies must go.
         self.writer = SummaryWriter(str(folder), purge_step=resumed_at, flush_secs=5)
         self.writer.add_text("settings", f"```\n{text}```", resumed_at or 0)
