@@ -62,13 +62,18 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def time_to_goal(trainer: Callable[[dict[str, int]], Trained], steps: int, seed: int) -> float:
-    """Both sides decay their rate over the budget, so each budget is a run of its own."""
+def time_to_goal(
+    trainer: Callable[[dict[str, int]], Trained], steps: int, seed: int
+) -> tuple[int, float]:
+    """The updates and seconds of the first budget that reaches the goal.
+
+    Both sides decay their rate over the budget, so each budget is a run of its own.
+    """
     while True:
         agent, seconds = trainer({"steps": steps, "seed": seed})
         task = MinesweeperTask(BEGINNER, "validation")
         if evaluate(task, agent, GOAL_GAMES).summary()["win_rate"] >= GOAL:
-            return seconds
+            return steps, seconds
         steps = steps * 4 // 3
 
 
@@ -79,11 +84,16 @@ def learning() -> None:
     def peer(budget: dict[str, int]) -> Trained:
         return train_peer(recipe_of("minesweeper-dqn", QUICK_PEER | budget))
 
-    times = [(time_to_goal(ours, 60, seed), time_to_goal(peer, 900, seed)) for seed in range(3)]
-    rows = [[seed, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"] for seed, (a, b) in enumerate(times)]
-    a, b = (median(each) for each in zip(*times, strict=True))
-    header = ["seed", f"minesweeper-demo, s to {GOAL:.0%}", "Stable-Baselines3, s", "times less"]
-    print_markdown(header, [*rows, ["median", f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"]])
+    def rows() -> Iterator[list[object]]:
+        ratios = []
+        for seed in range(5):
+            sides = time_to_goal(ours, 45, seed), time_to_goal(peer, 675, seed)
+            ratios.append(sides[1][1] / sides[0][1])
+            spent = (f"{seconds:.1f} s, {updates:,} updates" for updates, seconds in sides)
+            yield [seed, *spent, f"{ratios[-1]:.1f}"]
+        yield ["median", "", "", f"{median(ratios):.1f}"]
+
+    print_markdown(["seed", "minesweeper-demo", "Stable-Baselines3", "times less"], rows())
 
 
 def bare_step(recipe: Any, steps: int) -> float:
@@ -112,7 +122,11 @@ def bare_step(recipe: Any, steps: int) -> float:
 
 
 def steps() -> None:
-    """The median of five rounds, taken in turn so that a slow moment hits all sides."""
+    """Each round times every side in turn, so that a slow spell hits them all."""
+
+    def spread(ratios: np.ndarray) -> str:
+        return "{:.2f} ({:.2f} to {:.2f})".format(*np.percentile(ratios, [50, 25, 75]))
+
     rows, budget = [], {"steps": 150}
     for config in ("minesweeper-dqn", "minesweeper-hindsight"):
         recipe, with_peer = recipe_of(config, budget), config == "minesweeper-dqn"
@@ -122,11 +136,11 @@ def steps() -> None:
                 bare_step(recipe, recipe.steps),
                 train_peer(recipe_of(config, PEER | budget))[1] if with_peer else np.nan,
             )
-            for _ in range(5)
+            for _ in range(9)
         ]
-        ours, bare, peer = np.median(rounds, axis=0)
-        over_peer = f"{peer / ours:.2f}" if with_peer else ""
-        rows.append([config, f"{recipe.steps / ours:.1f}", over_peer, f"{ours / bare:.2f}"])
+        ours, bare, peer = np.transpose(rounds)
+        over_peer = spread(peer / ours) if with_peer else ""
+        rows.append([config, f"{recipe.steps / median(ours):.1f}", over_peer, spread(ours / bare)])
     header = ["config", "updates/s", "times the peer's", "step time over bare network calls"]
     print_markdown(header, rows)
 
