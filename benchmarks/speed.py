@@ -184,7 +184,11 @@ def engines() -> None:
     }
     rows = []
     for name, (batched, *plain) in both.items():
-        one, many = plain_speed(*plain), [batched_speed(batched(size), 30) for size in sizes]
+        rounds = [
+            [plain_speed(*plain), *(batched_speed(batched(size), 30) for size in sizes)]
+            for _ in range(7)
+        ]
+        one, *many = np.median(rounds, axis=0)
         rows.append([name, f"{one:,.0f}", *(f"{x:,.0f} ({x / one:.1f}x)" for x in many)])
     print_markdown(["moves/s", "one board", *(f"{size:,} games" for size in sizes)], rows)
 
