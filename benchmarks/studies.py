@@ -119,7 +119,7 @@ def why_the_larger_table_loses() -> None:
     draw(axes, lines, f"% of {x}", "win rate on 9x9/10")
     for line in axes.lines:
         line.set_linestyle("none")
-    axes.legend(axes.lines, found, frameon=False)
+    axes.legend(axes.lines, found, facecolor="0.9")  # a box, or its markers pass for data
     figure.savefig(IMAGES / "tables.png", dpi=100)
 
 
