@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from hatchling.build import build_wheel
@@ -40,6 +41,21 @@ assert "lightning" not in sys.modules
 assert not cli.main("train minesweeper-demo --steps 2 --validation.games 1".split())
 """)
     assert "shipped" in out and "minesweeper-demo: 2 steps" in out
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "expected"),
+    [("solve --json", f".{SOLVED[1:]}", SOLVED), ("hint --mines 1", "1 ?\n? ?\n", "33")],
+    ids=["solve", "hint"],
+)
+def test_piped_input_needs_no_dash(command, text, expected, gridq, monkeypatch):
+    Path("input").write_text(text)
+    with open("input") as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        status, out, _ = gridq(*command.split())
+    assert status == 0 and expected in out
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    assert "required" in gridq(*command.split())[2]
 
 
 def test_stdin_in_and_a_closed_pipe_out():

@@ -1,6 +1,7 @@
 """The command line's grammar. Imports nothing heavy."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -64,6 +65,9 @@ def build() -> tuple[Parser, dict[str, Parser]]:
             sub.add_argument(option, **OPTIONS[option])
         return sub.add_argument
 
+    # Piped input needs no "-". At a terminal, waiting for input would look like a hang.
+    piped = {"nargs": "?", "default": "-"} if sys.stdin and not sys.stdin.isatty() else {}
+
     add = command("train", "train an agent", "--network --settings", SETTINGS)
     add("config", help=CONFIG)
     add("--run", metavar="NAME", help="the run's name; default: the time")
@@ -81,7 +85,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     add("--report", metavar="DIR", type=Path, help="write CSV, JSON and an HTML page there")
 
     add = command("solve", "solve Sudoku puzzles", "--agent --json --network")
-    add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin")
+    add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin", **piped)
     add("--no-search", action="store_true", help="the network alone, with nothing taken back")
 
     add = command("create", "make Sudoku puzzles with one solution", "--agent --json --network")
@@ -92,7 +96,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     add("--sheet", metavar="FILE.html", type=Path, help="write a printable sheet with solutions")
 
     add = command("hint", "analyse a Minesweeper position", "--agent --json --network")
-    add("position", metavar="FILE|-", help="a .mine file or a typed grid, or - for stdin")
+    add("position", metavar="FILE|-", help="a .mine file or a typed grid, or - for stdin", **piped)
     add("--mines", type=whole(0, 10**6), help="the total, if the file has no header")
 
     add = command("watch", "watch a game with the agent's values as a heat map")
