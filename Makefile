@@ -50,7 +50,7 @@ train-minesweeper: install ## train the table, minesweeper-dqn and minesweeper-h
 $(addprefix train-,$(CONFIGS)): train-%: install
 	@$(GRIDQ) train $* $(ARGS)
 
-compare: install ## play all Minesweeper agents on the same boards; writes reports/index.html
+compare: install ## play tables, networks and baselines on the same boards; writes reports/index.html
 	@$(GRIDQ) compare --report reports $(ARGS)
 
 tensorboard: install ## show every run's curves

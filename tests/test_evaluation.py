@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY
+from helpers import TINY, flags
 
 from gridq import checkpoints, load_agent
 from gridq.catalog import AGENTS, BASELINES, PRETRAINED
@@ -118,6 +118,28 @@ def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
     first, second = json.loads(gridq("compare", *twice)[1])["results"]
     assert first["source"] == "shipped" and first["agent"] != second["agent"]
     assert (first["mean_score"], second["difference"]) == (second["mean_score"], 0)
+
+
+def test_the_latest_run_may_be_of_your_own_config_but_never_of_a_sweep(gridq):
+    Path("own.yaml").write_text("{extends: minesweeper-tabular, steps: 10}")
+    train("own.yaml", run_name="mine")
+    assert gridq("sweep", "own.yaml", "--seeds", 0)[0] == 0
+    out = gridq("compare", "--latest", "own", "--games", 1, "--json")[1]
+    assert json.loads(out)["results"][0]["source"] == str(Path("checkpoints/own/mine"))
+
+
+def test_the_split_and_the_opening_change_the_games_on_empty_boards(gridq):
+    def played(agent, *options):
+        return json.loads(gridq("evaluate", agent, "--games", 30, "--json", *options)[1])
+
+    test, validation = (played("sudoku-random", "--split", x) for x in ("test", "validation"))
+    assert test["mean_score"] != validation["mean_score"] and validation["seed"] == 0
+    assert played("sudoku-dqn", "--opening", 81)["wins"] < played("sudoku-dqn")["wins"]
+
+
+def test_training_ends_with_the_command_for_the_task_it_validated_on(gridq):
+    out = gridq("train", "sudoku-hindsight", *flags(TINY["sudoku-hindsight"]), "--steps", 2)[1]
+    assert "on generated puzzles" in gridq(*out.splitlines()[-1].split()[1:], "--games", 1)[1]
 
 
 @pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])

@@ -1,8 +1,9 @@
 """Names -> parts. The one place that knows both games."""
 
 import importlib.util
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,12 +33,12 @@ BASELINES: dict[str, Callable[[int], Agent]] = {
     "minesweeper-exact": ExactAgent,
 }
 AGENTS = {
-    "sudoku-reference": "the TensorFlow network, translated exactly; it does not win",
+    "sudoku-reference": "the TensorFlow network, layer for layer; it does not win",
     "sudoku-dqn": "a constraint network that creates boards; learns from rewards",
     "sudoku-hindsight": "the same, iterated deeper, to solve puzzles; learns from solutions",
     "sudoku-random": "baseline: any legal move",
     "sudoku-fewest": "baseline: a random candidate of the tightest constraint",
-    "minesweeper-tabular": "the Q-table, translated exactly; trained on 5x5/3",
+    "minesweeper-tabular": "the original's Q-table, as it describes it; trained on 5x5/3",
     "minesweeper-tabular-7x7": "the same, trained on 7x7/5",
     "minesweeper-dqn": "a convolutional network with the table's rewards and discount",
     "minesweeper-hindsight": "the same with a win value; learns from the mines shown at the end",
@@ -66,6 +67,7 @@ class Loaded(NamedTuple):
     name: str
     source: str
     history: dict[str, list[list[float]]]
+    custom: bool = False  # it has the user's own network
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -131,6 +133,20 @@ def custom_network(recipe: Recipe, network: str | type | None) -> type | None:
 
 def load(source: str | Path, seed: int = 0, network: str | type | None = None) -> Loaded:
     """A name (always the shipped agent), a checkpoint file, or a run's folder (its best)."""
+    return load_all([source], seed, network)[0]
+
+
+def load_all(sources: Sequence[str | Path], seed: int, network: str | type | None) -> list[Loaded]:
+    loaded = [_load(source, seed, network) for source in sources]
+    if network is not None and not any(each.custom for each in loaded):
+        raise InputError(
+            f"your network was not trained into {' or '.join(map(str, sources))}: "
+            "give the folder of the run that has it"
+        )
+    return loaded
+
+
+def _load(source: str | Path, seed: int, network: str | type | None) -> Loaded:
     named = isinstance(source, str) and source in AGENTS
     if named and source in BASELINES:
         return Loaded(BASELINES[str(source)](seed), str(source), "baseline", {})
@@ -146,18 +162,22 @@ def load(source: str | Path, seed: int = 0, network: str | type | None = None) -
         )
     checkpoint = checkpoints.load(path)
     recipe = saved_recipe(checkpoint, path)
-    agent = recipe.load_agent(checkpoint["weights"], seed, custom_network(recipe, network))
+    custom = custom_network(recipe, network)
+    agent = recipe.load_agent(checkpoint["weights"], seed, custom)
     if named:
         return Loaded(agent, str(source), "shipped", checkpoint["history"])
-    return Loaded(agent, checkpoint["name"], str(source), checkpoint["history"])
+    return Loaded(agent, checkpoint["name"], str(source), checkpoint["history"], bool(custom))
 
 
 def latest_or_shipped(name: str, custom: bool = False) -> str:
     """The folder of the user's latest run of `name`, or else the name.
 
-    Runs with the user's own network count only if `custom`, as they need its class.
+    Runs with the user's own network count only if `custom`, as they need its class. A sweep's
+    runs never count: the latest of them is an arbitrary point of its grid.
     """
-    for file in newest_first(name, "best.ckpt") if name in shipped_configs() else ():
+    for file in newest_first(name, "best.ckpt"):
+        if re.search(r",seed=\d+$", file.parent.name):
+            continue
         if custom or checkpoints.load(file)["config"].get("network", {}).get("name") != "custom":
             return str(file.parent)
     return name

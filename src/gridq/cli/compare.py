@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from gridq.catalog import latest_or_shipped, load
+from gridq.catalog import latest_or_shipped
 from gridq.cli.output import print_table
-from gridq.cli.tasks import make_task
+from gridq.cli.tasks import load_players, make_task, options_used, tie_seed
 from gridq.evaluation.compare import compare, with_distinct_names
 from gridq.evaluation.play import check_game
 from gridq.evaluation.tables import board_title, result_table
@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
     sources = arguments.agents or DEFAULT_AGENTS
     if arguments.latest or not arguments.agents:
         sources = [latest_or_shipped(name, bool(arguments.network)) for name in sources]
-    players = with_distinct_names([load(s, arguments.seed, arguments.network) for s in sources])
+    players = with_distinct_names(load_players(sources, arguments))
     game = players[0].agent.game
     for player in players:
         check_game(player.agent, player.name, game)
@@ -41,8 +41,8 @@ def run(arguments: Namespace) -> None:
     tables = []
     for task, games in tasks:
         rows = [
-            row | {"split": arguments.split}
-            for row in compare(players, task, games, arguments.seed, baseline)
+            row | options_used(arguments)
+            for row in compare(players, task, games, tie_seed(arguments), baseline)
         ]
         tables.append(rows)
         if not arguments.json:

@@ -3,17 +3,16 @@
 import json
 from argparse import Namespace
 
-from gridq.catalog import load
-from gridq.cli.tasks import make_task
+from gridq.cli.tasks import load_players, make_task, options_used
 from gridq.evaluation.play import evaluate
 from gridq.evaluation.tables import rate_with_interval
 
 
 def run(arguments: Namespace) -> None:
-    loaded = load(arguments.agent, arguments.seed, arguments.network)
+    (loaded,) = load_players([arguments.agent], arguments)
     task, games = make_task(loaded.agent.game, arguments.board, arguments)
     result = evaluate(task, loaded.agent, games, loaded.name).summary()
-    result |= {"source": loaded.source, "split": arguments.split, "seed": arguments.seed}
+    result |= {"source": loaded.source, **options_used(arguments)}
     if arguments.json:
         print(json.dumps(result))
         return

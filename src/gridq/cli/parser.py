@@ -39,6 +39,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--json": {"action": "store_true", "help": "print JSON"},
     "--latest": {"action": "store_true", "help": "a name means your latest run, if you have one"},
     "--network": {"metavar": "FILE.py:CLASS", "help": "your own network"},
+    "--opening": {
+        "type": whole(0, 81),
+        "metavar": "N",
+        "help": "a Sudoku network varies its moves until the board has N digits",
+    },
     "--puzzles": {
         "metavar": "FILE",
         "help": "Sudoku puzzles, or 'generated'; default: empty boards",
@@ -51,7 +56,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "choose between agents on validation boards, and report on test boards (default)",
     },
 }
-JUDGING = "--first-click --puzzles --games --seed --split --json --network"
+JUDGING = "--first-click --puzzles --opening --games --seed --split --json --network"
 
 
 def build() -> tuple[Parser, dict[str, Parser]]:
@@ -80,7 +85,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     add("agent", help=AGENT)
 
     add = command("compare", "play several agents on the same boards", f"{JUDGING} --latest")
-    add("agents", nargs="*", metavar="AGENT", help=f"{AGENT}; default: all Minesweeper agents")
+    add("agents", nargs="*", metavar="AGENT", help=f"{AGENT}; default: six for Minesweeper")
     add("--board", action="append", help="repeat for more; default: 5x5/3, 7x7/5 and beginner")
     add("--report", metavar="DIR", type=Path, help="write CSV, JSON and an HTML page there")
 

@@ -9,6 +9,7 @@ from gridq.cli.output import print_table
 from gridq.config import describe, flatten, with_overrides
 from gridq.learning.train import train
 from gridq.progress import say
+from gridq.sudoku.task import SudokuTask
 
 
 def run(arguments: Namespace) -> int:
@@ -33,7 +34,11 @@ def run(arguments: Namespace) -> int:
         f"{progress.seconds / 60:.1f} min; the {settings.keep} agent wins "
         f"{progress.best_win_rate:.1%} of {settings.games:,} validation games"
     )
-    print(f"  {shlex.join(['gridq', 'evaluate', str(result.folders.checkpoints), *network])}")
+    task = result.recipe.validation_task()
+    on_puzzles = isinstance(task, SudokuTask) and task.puzzles is not None
+    boards = ["--puzzles", "generated"] if on_puzzles else []
+    command = ["gridq", "evaluate", str(result.folders.checkpoints), *boards, *network]
+    print(f"  {shlex.join(command)}")
     return 0
 
 
