@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice, permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import torch
 from benchmarks.common import hardware, print_markdown
 from gridq.catalog import load
 from gridq.evaluation.compare import compare
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.play import evaluate, outcomes
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.tables import board_title, rate_with_interval, result_table
 from gridq.minesweeper.rules import Board
@@ -57,10 +58,41 @@ def sudoku_boards() -> None:
     print_markdown(header, rows())
 
 
+def canonical(board: np.ndarray) -> tuple[int, ...]:
+    """The same for full (9, 9) boards that differ only by relabelling, shuffling or transposing."""
+    orders = list(permutations(range(3)))
+    columns = [
+        [3 * stack + column for stack in stacks for column in within[stack]]
+        for stacks, *within in product(orders, repeat=4)
+    ]
+    grids = np.concatenate([x[:, columns].transpose(1, 0, 2) for x in (board, board.T)]) - 1
+    least = []
+    for top in range(9):  # relabel so that this row is in order, then sort rows and bands
+        labels = grids[:, top].argsort(axis=1)
+        rows = np.take_along_axis(labels[:, None], grids, axis=2) @ 9 ** np.arange(8, -1, -1)
+        bands = np.sort(rows.reshape(-1, 3, 3), axis=2)
+        bands = np.take_along_axis(bands, bands[:, :, :1].argsort(axis=1), axis=1).reshape(-1, 9)
+        least.append(min(map(tuple, bands.tolist())))
+    return min(least)
+
+
+def sudoku_grids() -> None:
+    def row(opening: int) -> list[int]:
+        agent = load("sudoku-dqn").agent
+        agent.opening = opening
+        made = [game.board for game in outcomes(SudokuTask(), agent, range(200)) if game.won]
+        grids = {canonical(np.array(list(line), int).reshape(9, 9)) for line in made}
+        return [opening, len(made), len(grids)]
+
+    header = ["opening", "boards completed of 200", "different up to symmetry"]
+    print_markdown(header, map(row, (0, OPENING)))
+
+
 def sudoku_puzzles(bank: Path | None) -> None:
     sets = {"generated": np.stack([GeneratedPuzzles("test")[n].reshape(9, 9) for n in range(500)])}
     for name in BANK if bank else ():
-        sets[name] = np.stack([entry.board for entry in read_puzzles(f"{bank}/{name}.txt")])
+        first = islice(read_puzzles(f"{bank}/{name}.txt"), 500)
+        sets[name] = np.stack([entry.board for entry in first])
 
     def row(name: str) -> list[str]:
         results = (evaluate(SudokuTask(x), load(name).agent, len(x)) for x in sets.values())
@@ -90,7 +122,7 @@ def curves(path: Path) -> None:
 
 
 def main() -> None:
-    parts = [*MINESWEEPER, "boards", "puzzles", "curves"]
+    parts = [*MINESWEEPER, "boards", "grids", "puzzles", "curves"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--bank", type=Path, help=f"a folder with {'.txt, '.join(BANK)}.txt")
@@ -102,6 +134,8 @@ def main() -> None:
             minesweeper(*MINESWEEPER[part])
         elif part == "boards":
             sudoku_boards()
+        elif part == "grids":
+            sudoku_grids()
         elif part == "puzzles":
             sudoku_puzzles(arguments.bank)
         else:

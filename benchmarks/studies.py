@@ -1,5 +1,6 @@
 """`make studies`: the experiments of docs/studies.md. Finished runs are kept and not repeated."""
 
+import contextlib
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
@@ -25,6 +26,7 @@ from gridq.sudoku.creating import OPENING
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 BEGINNER = MinesweeperTask(Board.parse("beginner"))
 PRACTISED = 10  # updates after which a window counts as practised
 
@@ -123,7 +125,7 @@ def why_the_larger_table_loses() -> None:
     figure.savefig(IMAGES / "tables.png", dpi=100)
 
 
-def sudoku_one_change_at_a_time() -> None:
+def sudoku_step_by_step() -> None:
     rows = []
     for config in ("reference", "reference-masked", "reference-rewards", "dqn", "hindsight"):
         shipped = PRETRAINED / f"sudoku-{config}.ckpt"  # the same run, at its full budget
@@ -150,9 +152,11 @@ def sudoku_one_change_at_a_time() -> None:
 PARTS = {
     "network": table_against_network,
     "tables": why_the_larger_table_loses,
-    "sudoku": sudoku_one_change_at_a_time,
+    "sudoku": sudoku_step_by_step,
 }
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, PARTS)
+    RUNS.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(RUNS):
+        run_parts(__doc__, PARTS)
