@@ -72,7 +72,8 @@ class SudokuGames:
             chance = torch.rand(self.count, generator=self.generator, device=self.device)
             board = play_forced_moves(board, (chance < self.forced_moves) & ~stuck)
         if self.strict:
-            stuck = stuck | options(board).dead_end
+            # Parts that fit a CPU's cache keep the time per game flat.
+            stuck = stuck | torch.cat([options(part).dead_end for part in board.split(2000)])
 
         filled = (board > 0).sum(dim=(1, 2))
         won = filled == CELLS
