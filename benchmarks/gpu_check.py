@@ -10,8 +10,8 @@ import torch
 
 import gridq
 from benchmarks.common import hardware, print_markdown
+from gridq._support.devices import cuda_problem
 from gridq.catalog import shipped_configs
-from gridq.devices import cuda_problem
 from gridq.evaluation.tables import rate_with_interval
 
 LEARNER, GAMES, LEAST = "minesweeper-hindsight", 2000, 0.8

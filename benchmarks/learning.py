@@ -12,12 +12,12 @@ from benchmarks.common import print_markdown, run_parts
 from benchmarks.peer import train_peer
 from gridq import load_agent
 from gridq.catalog import find_config, make_recipe
-from gridq.config import with_overrides
-from gridq.evaluation.play import outcomes
-from gridq.learning.train import train
+from gridq.config.parsing import with_overrides
+from gridq.evaluation.rollout import outcomes
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Agent
+from gridq.runs.train import train
 
 GOAL, GAMES, SEEDS = 0.74, 1000, 4
 ONLY_TRAINING = {"validation.times": 1, "validation.games": 1, "trainer.accelerator": "cpu"}

@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.common import hardware, print_markdown
 from gridq.catalog import load
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import paired_difference
 from gridq.evaluation.tables import rate_with_interval
 from gridq.minesweeper.rules import Board

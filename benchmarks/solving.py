@@ -20,10 +20,10 @@ import torch
 
 from benchmarks.common import hardware, print_markdown
 from gridq import load_agent
-from gridq.sudoku.formats import read_puzzles
 from gridq.sudoku.grid import to_line
+from gridq.sudoku.puzzles.formats import read_puzzles
+from gridq.sudoku.puzzles.solving import solve
 from gridq.sudoku.rules import Sudoku
-from gridq.sudoku.solving import solve
 from gridq.sudoku.task import GeneratedPuzzles, play_out
 
 PUZZLES, GENERATED = 100_000, 2000

@@ -20,7 +20,7 @@ from benchmarks.playing import against_release
 from benchmarks.solving import solving
 from benchmarks.step_time import step_time
 from gridq import load_agent
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.rollout import evaluate
 from gridq.learning.optimizers import make_optimizer
 from gridq.minesweeper.batched import MinesweeperGames
 from gridq.minesweeper.rules import Board, Minesweeper

@@ -28,7 +28,7 @@ ROUNDS = 9
 # Trains the config on each line that it reads, and answers with the run's seconds.
 WORKER = """
 import sys
-from gridq.learning.train import train
+from gridq.runs.train import train
 
 for line in sys.stdin:
     config, steps = line.split()

@@ -11,16 +11,16 @@ import numpy as np
 from benchmarks.common import print_markdown, run_parts
 from benchmarks.sudoku_study import study
 from gridq import checkpoints, load_agent
-from gridq.evaluation.play import evaluate
+from gridq._support.folders import RunFolders
 from gridq.evaluation.plots import Line, draw, new_figure
+from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import mean_interval
-from gridq.folders import RunFolders
-from gridq.learning.train import train
 from gridq.minesweeper.agents import TableAgent
 from gridq.minesweeper.rules import Board
-from gridq.minesweeper.table import states
-from gridq.minesweeper.table_training import unpack
+from gridq.minesweeper.tabular.table import states
+from gridq.minesweeper.tabular.training import unpack
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.runs.train import train
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up

@@ -13,11 +13,11 @@ import torch
 import gridq
 from benchmarks.common import hardware, print_markdown
 from gridq.catalog import load
-from gridq.evaluation.play import evaluate
 from gridq.evaluation.plots import Line, draw, new_figure
+from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.tables import rate_with_interval
-from gridq.sudoku.formats import read_puzzles
-from gridq.sudoku.grading import LEVELS, grade
+from gridq.sudoku.puzzles.formats import read_puzzles
+from gridq.sudoku.puzzles.grading import LEVELS, grade
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

@@ -13,9 +13,9 @@ import yaml
 
 import gridq
 from benchmarks.common import hardware, print_markdown
-from gridq.config import flatten, with_overrides
+from gridq.config.parsing import flatten, with_overrides
+from gridq.config.recipes import find_config, make_recipe
 from gridq.evaluation.tables import rate_with_interval
-from gridq.recipes import find_config, make_recipe
 
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 UPDATES, GAMES, GIVENS = 1000, 100, 17

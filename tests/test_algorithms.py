@@ -15,10 +15,9 @@ import gridq
 from gridq import checkpoints
 from gridq.learning.algorithm import Choice
 from gridq.learning.dqn import DQN
+from gridq.learning.policy import dueling
 from gridq.minesweeper.task import MinesweeperTask
-from gridq.output import Output
-from gridq.policy import dueling
-from gridq.protocols import Batch, Outcome
+from gridq.protocols import Batch, Outcome, Output
 
 MINES = {"game.board": "2x2/1", "game.extra_mines": 0, "validation.board": "2x2/1"}
 LINEAR = {"learning.loss": "mse", "learning.gamma": 0.5}

@@ -14,7 +14,7 @@ from helpers import TINY
 
 from gridq import InputError, checkpoints, load_agent
 from gridq.catalog import PRETRAINED, find_config, make_recipe, shipped_configs
-from gridq.learning.train import train
+from gridq.runs.train import train
 
 
 def assert_refused(gridq, command, cause):

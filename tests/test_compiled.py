@@ -5,7 +5,7 @@ import runpy
 import numba
 import pytest
 
-from gridq.compiled import compiled
+from gridq._support.compiled import compiled
 
 
 @pytest.mark.parametrize("writable", [True, False])

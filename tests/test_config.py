@@ -6,7 +6,7 @@ import pytest
 
 from gridq import InputError
 from gridq.catalog import find_config, make_recipe
-from gridq.config import read_yaml, with_overrides
+from gridq.config.parsing import read_yaml, with_overrides
 
 
 def recipe(text):

@@ -12,11 +12,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gridq import load_agent
 from gridq.catalog import find_config, make_recipe
-from gridq.config import with_overrides
+from gridq.config.parsing import with_overrides
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
-from gridq.learning.train import train
 from gridq.minesweeper.batched import band
+from gridq.runs.train import train
 from gridq.sudoku.constraints import tables
 
 NEURAL = [config for config in TINY if "tabular" not in config]

@@ -11,7 +11,7 @@ from helpers import TINY, flags, last, same, start, wait_for
 
 from gridq import checkpoints, evaluate
 from gridq.catalog import make_recipe
-from gridq.evaluation.play import outcomes
+from gridq.evaluation.rollout import outcomes
 from gridq.seeds import derive_seed
 
 CONFIG = "minesweeper-hindsight"

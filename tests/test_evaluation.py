@@ -10,9 +10,9 @@ from helpers import TINY, flags
 from gridq import checkpoints, load_agent
 from gridq.catalog import AGENTS, BASELINES, PRETRAINED
 from gridq.evaluation.statistics import mean_interval, paired_difference, wilson_interval
-from gridq.learning.train import train
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.runs.train import train
 
 SHIPPED = [name for name in AGENTS if name != "minesweeper-demo"]
 

@@ -10,7 +10,7 @@ from helpers import TINY, learner
 from lightning.pytorch.callbacks import LambdaCallback
 
 from gridq import QLearner, evaluate, load_agent, train
-from gridq.devices import cuda_problem
+from gridq._support.devices import cuda_problem
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(bool(cuda_problem()), reason="no CUDA device")]
 NEURAL = [config for config in TINY if "tabular" not in config]

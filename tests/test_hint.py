@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from test_minesweeper_search import guesses_for, most_wins, parts, small_positions, stuck_positions
 
 from gridq import InputError
-from gridq.minesweeper import hints
-from gridq.minesweeper.formats import parse_position
+from gridq.minesweeper.hints import wording
+from gridq.minesweeper.hints.formats import parse_position
 
 BOARD = [[0, 1, -1, -1], [0, 2, -1, -1], [0, 1, -1, -1]]
 
@@ -140,7 +140,7 @@ def test_any_object_with_act_gives_a_hint():
         def act(self, boards, mines):
             return [boards[0].size - 1]
 
-    record = hints.hint("01??\n02??\n01??", 3, LastCell(), LastCell())
+    record = wording.hint("01??\n02??\n01??", 3, LastCell(), LastCell())
     assert tuple(record["move"]) == (2, 3) and "though there is a safe cell" in record["reason"]
     assert record["agent_estimate"] == [[None] * 4] * 3
     json.dumps(record, allow_nan=False)

@@ -10,11 +10,11 @@ from lightning.pytorch.callbacks import LambdaCallback
 from torch import nn
 
 from gridq import load_agent
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.rollout import evaluate
 from gridq.learning import module as learning_module
-from gridq.learning.train import train
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.runs.train import train
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
 
 QUICK = {"validation.times": 1, "validation.games": 1}

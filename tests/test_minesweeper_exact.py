@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridq import InputError, load_agent
-from gridq.minesweeper import exact
-from gridq.minesweeper.advice import advise
-from gridq.minesweeper.exact import Position, TooHardError, mine_probabilities
+from gridq.minesweeper.hints.analysis import advise
 from gridq.minesweeper.rules import Board
+from gridq.minesweeper.solvers import exact
+from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities
 from gridq.minesweeper.task import MinesweeperTask
 
 

@@ -7,9 +7,10 @@ from torch import nn
 
 import gridq
 from gridq import load_agent
-from gridq.minesweeper import neural, skim
-from gridq.minesweeper.layers import Norm
-from gridq.minesweeper.network import MinesweeperNetwork
+from gridq.minesweeper.neural import agent as neural_agent
+from gridq.minesweeper.neural import sparse_forward
+from gridq.minesweeper.neural.layers import Norm
+from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 
@@ -26,7 +27,7 @@ def started(board, count, clicks):
 
 
 def test_a_skim_that_lets_no_cell_rest_is_the_whole_forward_pass(monkeypatch):
-    monkeypatch.setattr(skim, "STIR", -1)
+    monkeypatch.setattr(sparse_forward, "STIR", -1)
     torch.manual_seed(0)
     network = MinesweeperNetwork(12, 3, 0, False).eval()
     # Every cell is a hidden one beside a number, or a number beside such a cell.
@@ -36,7 +37,7 @@ def test_a_skim_that_lets_no_cell_rest_is_the_whole_forward_pass(monkeypatch):
     for rounds in (1, 4, 8):
         whole = network(boards, mines, rounds).q
         torch.testing.assert_close(
-            skim.skim(network, boards, mines, rounds), whole, atol=1e-4, rtol=0
+            sparse_forward.skim(network, boards, mines, rounds), whole, atol=1e-4, rtol=0
         )
 
 
@@ -55,7 +56,7 @@ def test_equal_boards_with_other_mine_totals_are_not_confused():
     agent = load_agent("minesweeper-hindsight")
     boards = started("beginner", 2, 1)[1][[0, 1, 0, 0, 1]]
     mines = np.array([10, 10, 16, 10, 10])
-    once, each = neural._once_each(agent.look, boards, mines), agent.look(boards, mines)
+    once, each = neural_agent._once_each(agent.look, boards, mines), agent.look(boards, mines)
     torch.testing.assert_close(once[:2], each[:2], atol=1e-3, rtol=0)
     assert not torch.allclose(once.q[0], once.q[2], atol=0.1)
 

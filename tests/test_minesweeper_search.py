@@ -10,12 +10,12 @@ import torch
 from test_minesweeper_exact import lattice, numbers
 
 from gridq import InputError, load_agent
-from gridq.minesweeper import lookahead
 from gridq.minesweeper.agents import ExactAgent
-from gridq.minesweeper.exact import Position, mine_probabilities
-from gridq.minesweeper.hybrid import HybridAgent
-from gridq.minesweeper.lookahead import LookaheadAgent, Search
 from gridq.minesweeper.rules import Board, neighbours
+from gridq.minesweeper.solvers import lookahead
+from gridq.minesweeper.solvers.exact import Position, mine_probabilities
+from gridq.minesweeper.solvers.hybrid import HybridAgent
+from gridq.minesweeper.solvers.lookahead import LookaheadAgent, Search
 from gridq.minesweeper.task import MinesweeperTask
 
 

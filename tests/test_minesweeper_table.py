@@ -8,8 +8,8 @@ import pytest
 from gridq.catalog import find_config, make_recipe
 from gridq.minesweeper.agents import TableAgent
 from gridq.minesweeper.rules import Board, Minesweeper
-from gridq.minesweeper.table import QTable, first_values, greedy_chance, states
-from gridq.minesweeper.table_training import pack, unpack
+from gridq.minesweeper.tabular.table import QTable, first_values, greedy_chance, states
+from gridq.minesweeper.tabular.training import pack, unpack
 
 
 def row_key(left, centre, right):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gridq import InputError
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.rollout import evaluate
 from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent, RandomClicker
 from gridq.minesweeper.rules import Board, neighbours
 from gridq.minesweeper.task import MinesweeperTask

@@ -8,10 +8,10 @@ from torch import nn
 
 import gridq
 from gridq.errors import InputError
-from gridq.minesweeper import teaching
-from gridq.minesweeper.exact import Position, has_safe_cell, mine_probabilities
-from gridq.minesweeper.lookahead import LookaheadAgent
-from gridq.policy import Output, preference
+from gridq.learning.policy import Output, preference
+from gridq.minesweeper.neural import distillation
+from gridq.minesweeper.solvers.exact import Position, has_safe_cell, mine_probabilities
+from gridq.minesweeper.solvers.lookahead import LookaheadAgent
 
 
 class Table(nn.Module):
@@ -61,8 +61,8 @@ def test_the_targets_are_the_exact_risks_and_the_look_aheads_choice():
 
 @pytest.mark.parametrize("stop", [0, 1])
 def test_a_turn_plays_the_safe_moves_up_to_the_next_guess_or_stop(stop, monkeypatch):
-    monkeypatch.setattr(teaching, "STOP_OBVIOUS", stop)
-    monkeypatch.setattr(teaching, "STOP_COUNTED", stop)
+    monkeypatch.setattr(distillation, "STOP_OBVIOUS", stop)
+    monkeypatch.setattr(distillation, "STOP_COUNTED", stop)
     data = taught(10)[1]
     boards, totals = (data.buffer.data[f"observation{n}"][:160].numpy() for n in (0, 1))
     begun = (boards >= 0).any(axis=(1, 2))
@@ -77,7 +77,7 @@ def test_the_loss_is_least_at_the_teachers_risks_and_choice():
     row = int(
         ((batch.notes["choice"] > 0.1).sum(dim=1) * (batch.notes["risk"].sum(1) > 0)).argmax()
     )
-    batch = type(batch)(*(teaching._rows(part, torch.tensor([row])) for part in batch))
+    batch = type(batch)(*(distillation._rows(part, torch.tensor([row])) for part in batch))
     optimizer = torch.optim.Adam(algorithm.network.parameters(), lr=0.1)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.001, 300)
     for _ in range(300):
@@ -87,7 +87,9 @@ def test_the_loss_is_least_at_the_teachers_risks_and_choice():
 
     output, hidden = algorithm.ask(batch.observation), data.allowed(batch.observation)
     assert (output.q.sigmoid() + batch.notes["risk"] - 1)[hidden].abs().max() < 0.03
-    chances = (preference(output).masked_fill(~hidden, -9) / teaching.TEMPERATURE).softmax(dim=1)
+    chances = (preference(output).masked_fill(~hidden, -9) / distillation.TEMPERATURE).softmax(
+        dim=1
+    )
     torch.testing.assert_close(chances, batch.notes["choice"], atol=0.05, rtol=0)
 
 

@@ -14,7 +14,7 @@ from gridq import InputError, checkpoints
 from gridq.catalog import PRETRAINED
 from gridq.minesweeper.batched import band
 from gridq.sudoku.constraints import tables
-from gridq.sudoku.solver import solutions
+from gridq.sudoku.puzzles.solver import solutions
 from gridq.sudoku.task import RandomGivens, SudokuTask
 
 

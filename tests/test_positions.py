@@ -7,7 +7,7 @@ import pytest
 from helpers import pattern_board
 
 from gridq import InputError
-from gridq.minesweeper.formats import parse_position
+from gridq.minesweeper.hints.formats import parse_position
 
 ROWS = ["0001??", "0112??", "01F???", "012???"]
 BOARD = np.array([[int(x) if x.isdigit() else -1 for x in row] for row in ROWS])

@@ -11,14 +11,14 @@ import pytest
 from helpers import board_of, count_solutions, is_valid
 from PIL import Image
 
-from gridq.sudoku.formats import parse_puzzles
-from gridq.sudoku.generator import after_forced_moves
-from gridq.sudoku.grading import grade
 from gridq.sudoku.grid import to_line
+from gridq.sudoku.puzzles.formats import parse_puzzles
+from gridq.sudoku.puzzles.generator import after_forced_moves
+from gridq.sudoku.puzzles.grading import grade
+from gridq.sudoku.puzzles.search_agent import SearchAgent
+from gridq.sudoku.puzzles.solver import solutions
+from gridq.sudoku.puzzles.solving import ROUNDS, solve
 from gridq.sudoku.rules import Sudoku
-from gridq.sudoku.searching import SearchAgent
-from gridq.sudoku.solver import solutions
-from gridq.sudoku.solving import ROUNDS, solve
 from gridq.sudoku.task import GeneratedPuzzles, play_out
 
 PUZZLES = [to_line(GeneratedPuzzles("test")[number]) for number in range(3)]
@@ -100,7 +100,7 @@ def test_only_search_cuts_an_agents_effort_short(monkeypatch):
 
 def test_an_agent_from_a_file_solves(gridq):
     Path("mine.py").write_text(
-        "from gridq.sudoku.searching import SearchAgent\n"
+        "from gridq.sudoku.puzzles.search_agent import SearchAgent\n"
         "class Mine:\n"
         "    def act(self, boards):\n"
         "        return SearchAgent().act(boards)\n"

@@ -10,7 +10,7 @@ from helpers import ROOT, same
 
 from gridq import checkpoints, load_agent
 from gridq.catalog import find_config, make_recipe
-from gridq.learning.train import train
+from gridq.runs.train import train
 
 RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/"))
 

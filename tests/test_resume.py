@@ -11,15 +11,15 @@ import pytest
 from helpers import TINY, curve, flags, last, same, start, wait_for
 
 from gridq import InputError, checkpoints, load_agent
+from gridq._support.folders import new_run
 from gridq.catalog import find_config, make_recipe
 from gridq.errors import TrainingError
-from gridq.folders import new_run
 from gridq.learning.module import QLearner
-from gridq.learning.train import train
-from gridq.minesweeper.table_training import TableTraining
+from gridq.minesweeper.tabular.training import TableTraining
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs import saver
-from gridq.runs.journal import Journal
+from gridq.runs.tensorboard import Journal
+from gridq.runs.train import train
 
 
 def at_step(monkeypatch, step, action):

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridq import InputError
-from gridq.sudoku.formats import parse_puzzles, read_puzzles
-from gridq.sudoku.generator import full_board
 from gridq.sudoku.grid import to_line
+from gridq.sudoku.puzzles.formats import parse_puzzles, read_puzzles
+from gridq.sudoku.puzzles.generator import full_board
 
 SOLUTION = to_line(pattern_board())
 PUZZLES = [
@@ -132,7 +132,7 @@ WRITERS = {
 @pytest.fixture
 def few_waiting(monkeypatch):
     """Let 20 grids wait for the end of their run, in place of thousands."""
-    monkeypatch.setattr("gridq.sudoku.formats.grids.MOST_CELLS", 20 * 81)
+    monkeypatch.setattr("gridq.sudoku.puzzles.formats.grids.MOST_CELLS", 20 * 81)
 
 
 def read(text):
@@ -246,8 +246,8 @@ def test_a_full_grid_is_a_puzzle_unless_it_is_printed_as_a_solution():
 
 @pytest.mark.parametrize("line", ["", "some words", "1 2 3 4 5 6 7", "1.5,2.5,3.5", A[:60]])
 def test_an_endless_file_without_puzzles_is_given_up(line, few_waiting, monkeypatch):
-    monkeypatch.setattr("gridq.sudoku.formats.text.MOST_TITLES", 500)
-    monkeypatch.setattr("gridq.sudoku.formats.MOST_FAULTS", 500)
+    monkeypatch.setattr("gridq.sudoku.puzzles.formats.text.MOST_TITLES", 500)
+    monkeypatch.setattr("gridq.sudoku.puzzles.formats.MOST_FAULTS", 500)
     with pytest.raises(InputError, match="f, line"):
         assert all(entry.problem for entry in parse_puzzles(repeat(line), "f"))
 

@@ -10,11 +10,10 @@ from torch import nn
 
 import gridq
 from gridq.errors import InputError
-from gridq.output import Output
-from gridq.protocols import Batch
-from gridq.sudoku import generator, solver
+from gridq.protocols import Batch, Output
 from gridq.sudoku.batched import PracticeGames, Starts
-from gridq.sudoku.selfplay_games import scattered_boards
+from gridq.sudoku.neural.selfplay_games import scattered_boards
+from gridq.sudoku.puzzles import generator, solver
 
 pytestmark = pytest.mark.filterwarnings("ignore:network.* has no effect")
 QUICK = {"validation.times": 1, "validation.games": 1}

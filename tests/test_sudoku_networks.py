@@ -6,10 +6,10 @@ from helpers import learner, pattern_board
 
 from gridq.catalog import find_config, make_recipe
 from gridq.sudoku.constraints import options
-from gridq.sudoku.conv_network import hand_back, read
 from gridq.sudoku.grid import CONSTRAINTS
-from gridq.sudoku.network import ConstraintNetwork, Graph
-from gridq.sudoku.reference import ReferenceNetwork
+from gridq.sudoku.neural.constraint_network import ConstraintNetwork, Graph
+from gridq.sudoku.neural.conv_network import hand_back, read
+from gridq.sudoku.neural.reference import ReferenceNetwork
 
 BOARDS = pattern_board() * (np.random.default_rng(0).random((6, 9, 9)) < 0.4)
 ONE_HOT = (BOARDS[..., None] == np.arange(1, 10)).astype(np.float32)

@@ -6,7 +6,7 @@ from helpers import fits, pattern_board
 from gridq import InputError
 from gridq.sudoku.batched import Starts, SudokuGames
 from gridq.sudoku.constraints import options, play_forced_moves
-from gridq.sudoku.generator import after_forced_moves, full_board, make_puzzle
+from gridq.sudoku.puzzles.generator import after_forced_moves, full_board, make_puzzle
 from gridq.sudoku.rules import Rewards, Sudoku, legal_moves
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from helpers import count_solutions, is_valid, pattern_board
 
-from gridq.sudoku import grading
-from gridq.sudoku.generator import full_board, make_puzzle, stuck_puzzle, stuck_puzzles
 from gridq.sudoku.grid import is_solution
+from gridq.sudoku.puzzles import grading
+from gridq.sudoku.puzzles.generator import full_board, make_puzzle, stuck_puzzle, stuck_puzzles
+from gridq.sudoku.puzzles.solver import solutions
 from gridq.sudoku.rules import legal_moves
-from gridq.sudoku.solver import solutions
 
 
 def test_counts_agree_with_plain_backtracking():

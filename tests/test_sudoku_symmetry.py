@@ -3,7 +3,7 @@
 import numpy as np
 from helpers import pattern_board
 
-from gridq.sudoku.solver import solutions
+from gridq.sudoku.puzzles.solver import solutions
 from gridq.sudoku.symmetry import canonical
 from gridq.sudoku.task import GeneratedPuzzles
 

@@ -11,7 +11,7 @@ from helpers import last
 from gridq.cli import train_sudoku
 from gridq.cli.train_sudoku import CONFIGS, train_and_report
 from gridq.errors import InputError
-from gridq.sudoku import creating
+from gridq.sudoku.puzzles import creating
 
 SMALL = ["--validation.games=1", "--validation.times=1", "--game.pool=20", "--game.time_limit=81"]
 

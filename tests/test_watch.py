@@ -18,9 +18,10 @@ import pyte
 import pytest
 from PIL import Image, ImageSequence
 
-from gridq import load_agent, progress, render
+from gridq import load_agent
 from gridq.cli.watching import show_game
-from gridq.gif import write_gif
+from gridq.display import progress, render
+from gridq.display.gif import write_gif
 from gridq.minesweeper import drawing
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask

@@ -1,15 +1,17 @@
 """gridq: deep Q-learning for Sudoku and Minesweeper."""
 
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from gridq._support.moved import OldPaths
 from gridq.errors import InputError
 
 if TYPE_CHECKING:
-    from gridq.evaluation.judging import compare, evaluate
+    from gridq.evaluation.api import compare, evaluate
     from gridq.learning.build import build
     from gridq.learning.data import ReplayData
     from gridq.learning.module import QLearner
@@ -32,11 +34,12 @@ _HOMES = {
     "QLearner": "learning.module",
     "ReplayData": "learning.data",
     "build": "learning.build",
-    "compare": "evaluation.judging",
-    "evaluate": "evaluation.judging",
+    "compare": "evaluation.api",
+    "evaluate": "evaluation.api",
     "train": "runs.train",
 }
 
+sys.meta_path.insert(0, OldPaths())
 gymnasium.register("gridq/Sudoku-v0", "gridq.sudoku.env:SudokuEnv")
 gymnasium.register("gridq/Minesweeper-v0", "gridq.minesweeper.env:MinesweeperEnv")
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq import checkpoints
+from gridq._support.folders import checkpoint_at, newest_first
+from gridq._support.user_code import names_a_class, user_class
+from gridq.adapter import as_player
+from gridq.config.recipes import KINDS, find_config, make_recipe, saved_recipe, shipped_configs
 from gridq.errors import InputError, unknown
-from gridq.folders import checkpoint_at, newest_first
 from gridq.games import CONFIGS, PRETRAINED, all_games, named_agents
-from gridq.guest import as_player
 from gridq.protocols import Agent, Player
-from gridq.recipes import KINDS, find_config, make_recipe, saved_recipe, shipped_configs
-from gridq.settings import Recipe
-from gridq.user_code import names_a_class, user_class
+from gridq.settings import NeuralRecipe, Recipe
 
 __all__ = [
     "CONFIGS",
@@ -71,7 +71,7 @@ def load_all(
     networks: Iterator[Any] = repeat(given[0]) if len(given) == 1 else iter(given)
     place = None
     if device not in (None, "cpu"):
-        from gridq.devices import choose_device  # imports torch
+        from gridq._support.devices import choose_device  # imports torch
 
         place = choose_device(str(device))
     loaded = [_load(source, seed, networks, place) for source in sources]
@@ -141,6 +141,17 @@ def find_checkpoint(source: str | Path) -> Path:
             f"checkpoints/{source}/RUN"
         )
     return path
+
+
+def initial_weights(recipe: Recipe, init: str | Path) -> tuple[dict[str, Any], Recipe]:
+    """The weights of the agent `init`, and the recipe that they were trained by."""
+    path = find_checkpoint(init)
+    saved = checkpoints.load(path)
+    theirs = saved_recipe(saved, path)
+    alike = isinstance(theirs, NeuralRecipe) == isinstance(recipe, NeuralRecipe)
+    if theirs.game_name != recipe.game_name or not alike:
+        raise InputError(f"cannot start a {recipe.kind} run from {init}, a {theirs.kind} agent")
+    return saved["weights"], theirs
 
 
 def latest_or_shipped(name: str, custom: bool = False) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from gridq.display.render import to_image, to_text
 from gridq.errors import InputError, unknown
 from gridq.protocols import Frame
-from gridq.render import to_image, to_text
 
 NUMBERED = ("number", "split", "seed")
 

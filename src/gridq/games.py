@@ -11,8 +11,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from gridq.display.progress import say
 from gridq.errors import unknown
-from gridq.progress import say
 from gridq.protocols import Agent, Task
 from gridq.settings import Recipe
 
@@ -46,6 +46,8 @@ class Game:
     boards: tuple[str, ...] = ()  # the boards of a `compare` that names none
     baseline: str = ""  # `compare` takes differences from an agent of this kind of recipe
     adopt: Callable[[Any], Any] | None = None  # any object with `act` -> the game's own class
+    # `recognises(text, name)`: the command that reads this text, if it is one of the game's files
+    recognises: Callable[[str, str], str | None] | None = None
 
 
 def later(name: str) -> Callable[..., Any]:

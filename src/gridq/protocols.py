@@ -7,14 +7,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gridq.output import Output as Output  # users' networks import it from here
-
 if TYPE_CHECKING:
     from torch import Tensor
 
 # What a player sees, one row per game: the boards first, then anything else (a mine total).
 # A network is called as `network(*observation)`.
 Observation = tuple["Tensor", ...]
+
+
+class Output(NamedTuple):
+    """A network's answer. One that has only `q` may return it as a plain tensor."""
+
+    q: Tensor  # (batch, actions); logits when the loss is cross-entropy
+    win: Tensor | None = None  # (batch, actions) logits of P(win | this move is safe)
+    drafts: tuple[Tensor, ...] = ()  # earlier estimates of `q`, which hindsight trains too
 
 
 class Step(NamedTuple):

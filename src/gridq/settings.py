@@ -6,19 +6,18 @@ A recipe imports torch only when it makes a part, so that a mistyped setting is 
 from __future__ import annotations
 
 from abc import abstractmethod
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gridq.budget import Budget
+from gridq._support.budget import Budget
+from gridq._support.user_code import user_class
 from gridq.errors import InputError
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
-from gridq.user_code import user_class
 
 if TYPE_CHECKING:
     from torch import Generator, Tensor, nn
-
-    from gridq.learning.algorithm import Algorithm
 
 
 class Section(BaseModel):
@@ -221,18 +220,21 @@ class NeuralRecipe(Recipe):
     def has_custom_network(self) -> bool:
         return self.network.name == "custom"
 
-    def built_in_algorithm(self) -> type[Algorithm]:
-        from gridq.learning.dqn import DQN
-        from gridq.learning.hindsight import Hindsight
+    @property
+    def algorithm_path(self) -> str:
+        """The built-in algorithm as `module:class`. It is only named, as it imports the recipe."""
+        if self.learning.target == "hindsight":
+            return "gridq.learning.hindsight:Hindsight"
+        return "gridq.learning.dqn:DQN"
 
-        return {"rewards": DQN, "hindsight": Hindsight}[self.learning.target]
+    def built_in_algorithm(self) -> Any:
+        return resolve_name(self.algorithm_path)
 
-    def algorithm_class(self, algorithm: str | type | None = None) -> type[Algorithm]:
+    def algorithm_class(self, algorithm: str | type | None = None) -> Any:
         """The user's class, which the caller must give, or else the built-in one."""
-        from gridq.learning.algorithm import Algorithm
-
         if algorithm is not None:
-            return user_class(algorithm, "algorithm", Algorithm)
+            base = resolve_name("gridq.learning.algorithm:Algorithm")
+            return user_class(algorithm, "algorithm", base)
         if self.learning.algorithm:
             raise InputError(
                 f"this run has your own algorithm, {self.learning.algorithm}: name it with "

@@ -10,14 +10,14 @@ import numpy as np
 
 from gridq.catalog import latest_or_shipped, load
 from gridq.cli.output import check_writable, show
-from gridq.evaluation.play import require
-from gridq.progress import say
-from gridq.render import to_text
+from gridq.display.progress import say
+from gridq.display.render import to_text
+from gridq.evaluation.rollout import require
 from gridq.sudoku.agents import SudokuAgent
-from gridq.sudoku.creating import create
 from gridq.sudoku.drawing import board_frame
 from gridq.sudoku.grid import to_line
-from gridq.sudoku.sheet import sheet
+from gridq.sudoku.puzzles.creating import create
+from gridq.sudoku.puzzles.sheet import sheet
 
 
 def run(arguments: Namespace) -> None:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from gridq.cli.parser import JUDGING
-from gridq.evaluation.judging import evaluate
+from gridq.evaluation.api import evaluate
 from gridq.evaluation.tables import rate_with_interval
 
 

@@ -11,17 +11,24 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
+from gridq._support.textfiles import read_text
 from gridq.catalog import load
 from gridq.cli.output import print_table, show
-from gridq.evaluation.play import require
-from gridq.minesweeper.advice import Advice, advise
+from gridq.display.progress import say
+from gridq.evaluation.rollout import require
 from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent
-from gridq.minesweeper.formats import MOST_CHARACTERS, Seen
-from gridq.minesweeper.hints import as_record, candidates, percent, read_position, reason, why
-from gridq.minesweeper.hybrid import HybridAgent
+from gridq.minesweeper.hints.analysis import Advice, advise
+from gridq.minesweeper.hints.formats import MOST_CHARACTERS, Seen
+from gridq.minesweeper.hints.wording import (
+    as_record,
+    candidates,
+    percent,
+    read_position,
+    reason,
+    why,
+)
 from gridq.minesweeper.rules import HIDDEN
-from gridq.progress import say
-from gridq.textfiles import read_text
+from gridq.minesweeper.solvers.hybrid import HybridAgent
 
 DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-hybrid", "minesweeper-hindsight"
 GUESSES_SHOWN = 5

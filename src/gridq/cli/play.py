@@ -10,9 +10,9 @@ from threading import Thread
 
 from werkzeug.serving import make_server
 
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.play.app import LOOPBACK, create_app
-from gridq.progress import say
 
 
 def run(arguments: Namespace) -> None:

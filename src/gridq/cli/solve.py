@@ -7,11 +7,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.progress import say
-from gridq.sudoku.formats import Entry, read_puzzles
 from gridq.sudoku.grid import to_line
-from gridq.sudoku.solving import AT_ONCE, Answer, solve
+from gridq.sudoku.puzzles.formats import Entry, read_puzzles
+from gridq.sudoku.puzzles.solving import AT_ONCE, Answer, solve
 
 if TYPE_CHECKING:
     from gridq.sudoku.agents import SudokuAgent
@@ -62,7 +62,7 @@ def load_player(name: str, arguments: Namespace) -> "SudokuAgent | None":
     if name == SEARCH and not arguments.network:
         return None
     from gridq.catalog import load
-    from gridq.evaluation.play import require
+    from gridq.evaluation.rollout import require
     from gridq.sudoku.agents import SudokuAgent
 
     return require(load(name, 0, arguments.network, arguments.device).agent, name, SudokuAgent)
@@ -117,7 +117,7 @@ def print_answer(answer: Answer, note: str, as_json: bool) -> None:
 
 def draw_answer(answer: Answer, note: str) -> None:
     from gridq.cli.output import show
-    from gridq.render import to_text
+    from gridq.display.render import to_text
     from gridq.sudoku.drawing import board_frame
 
     if answer.solution is None:

@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from gridq.cli.train import print_settings
+from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.progress import say
 from gridq.runs.sweep import plan, run_all
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from statistics import fmean
 
 from gridq.cli.output import print_table
+from gridq.display.progress import say
 from gridq.evaluation.plots import Line, chart
 from gridq.evaluation.statistics import mean_interval
 from gridq.evaluation.tables import Row, write_csv
-from gridq.progress import say
 from gridq.runs.sweep import Trial
 
 

@@ -5,11 +5,18 @@ from argparse import Namespace
 from typing import Any
 
 from gridq.cli.output import check_writable
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.tables import write_csv
-from gridq.minesweeper.inspection import PRACTISED, by_practice, load_table, parse_key, size, window
-from gridq.minesweeper.table import QTable
-from gridq.progress import say
+from gridq.minesweeper.tabular.inspection import (
+    PRACTISED,
+    by_practice,
+    load_table,
+    parse_key,
+    size,
+    window,
+)
+from gridq.minesweeper.tabular.table import QTable
 
 TOP = 5
 PLACES = ("nw", "n", "ne", "w", "centre", "e", "sw", "s", "se")

@@ -5,9 +5,9 @@ import shlex
 from argparse import Namespace
 
 from gridq.cli.output import print_table
-from gridq.config import describe, flatten, with_overrides
-from gridq.progress import say
-from gridq.recipes import find_config, make_recipe
+from gridq.config.parsing import describe, flatten, with_overrides
+from gridq.config.recipes import find_config, make_recipe
+from gridq.display.progress import say
 from gridq.runs.train import train
 
 

@@ -13,13 +13,12 @@ from datetime import datetime
 from pathlib import Path
 from threading import Thread
 
+from gridq._support.folders import RunFolders, newest_first
 from gridq.cli.output import print_table, show
 from gridq.cli.parser import Parser, parse
+from gridq.config.recipes import find_config, recipe_for
+from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.folders import RunFolders, newest_first
-from gridq.progress import say
-from gridq.recipes import find_config
-from gridq.starting import recipe_for
 
 REFERENCE, CONV, SELFPLAY = CONFIGS = ("sudoku-reference", "sudoku-conv", "sudoku-selfplay")
 REFERENCE_STEPS = 4000  # of its 100,000, which end no better
@@ -84,7 +83,7 @@ def start(words: list[str]) -> tuple[subprocess.Popen[str], Thread]:
 
 
 def report(run: str, network: str | None) -> None:
-    from gridq.evaluation.judging import evaluate  # these wait for torch
+    from gridq.evaluation.api import evaluate  # these wait for torch
     from gridq.evaluation.tables import rate_with_interval
 
     def row(name: str, source: str | Path) -> list[str]:
@@ -111,10 +110,10 @@ def report(run: str, network: str | None) -> None:
 
 def show_board(source: str | Path, network: str | None, caption: str) -> None:
     from gridq.catalog import load
-    from gridq.render import to_text
-    from gridq.sudoku.creating import built_boards
+    from gridq.display.render import to_text
+    from gridq.sudoku.agents import as_agent
     from gridq.sudoku.drawing import board_frame
-    from gridq.sudoku.outside import as_agent
+    from gridq.sudoku.puzzles.creating import built_boards
 
     board = next(built_boards(as_agent(load(source, 0, network).agent)))
     show(to_text(board_frame(board, 0 * board, f"{caption}\n")))

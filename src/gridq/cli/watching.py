@@ -13,9 +13,9 @@ from prompt_toolkit.keys import Keys
 from rich.live import Live
 
 from gridq.cli.output import check_writable, show
-from gridq.progress import ProgressBar, say
+from gridq.display.progress import ProgressBar, say
+from gridq.display.render import COVERED, save_gif, to_text
 from gridq.protocols import Frame
-from gridq.render import COVERED, save_gif, to_text
 
 KEPT_CELLS = 1_000_000  # over all the frames that one can step back to
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from gridq.catalog import Loaded
-from gridq.evaluation.play import evaluate
+from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import paired_difference
 from gridq.evaluation.tables import Row
 from gridq.protocols import Task

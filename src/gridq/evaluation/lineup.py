@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gridq.adapter import as_player
 from gridq.catalog import Loaded, Networks, Source, load_all
 from gridq.errors import InputError
-from gridq.evaluation.play import check_game
+from gridq.evaluation.rollout import check_game
 from gridq.games import Game, all_games, find_game
-from gridq.guest import as_player
 from gridq.protocols import Task
 from gridq.seeds import derive_seed
 

@@ -11,12 +11,12 @@ from string import Template
 from typing import Any
 
 from gridq.catalog import Loaded
+from gridq.display.render import colours, value_of, value_range
 from gridq.evaluation.compare import compare
 from gridq.evaluation.curves import by_moves, curve_rows, scores_by_games
 from gridq.evaluation.plots import Line, chart, to_svg
 from gridq.evaluation.tables import Row, board_title, rate_with_interval, result_table, write_csv
 from gridq.protocols import Frame, Task
-from gridq.render import colours, value_of, value_range
 
 SERIES_GAMES = 200
 REPLAY_CELLS = 100_000  # per agent, over all frames, which keeps the page small

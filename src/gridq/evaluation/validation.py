@@ -5,7 +5,7 @@ from math import ceil
 from statistics import fmean
 
 from gridq.errors import Interrupted
-from gridq.evaluation.play import AT_ONCE, AT_ONCE_ON_GPU
+from gridq.evaluation.rollout import AT_ONCE, AT_ONCE_ON_GPU
 from gridq.protocols import Agent, Outcome, Task
 from gridq.seeds import derive_seed
 

@@ -10,9 +10,8 @@ from torch import Tensor, nn
 from torchmetrics import Metric
 
 from gridq.learning import fields
-from gridq.output import Output
-from gridq.policy import TIE, as_output
-from gridq.protocols import Batch, Observation
+from gridq.learning.policy import TIE, as_output
+from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
 
 if TYPE_CHECKING:

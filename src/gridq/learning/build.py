@@ -7,15 +7,15 @@ from typing import Any
 import torch
 from torch import nn
 
+from gridq.catalog import initial_weights
+from gridq.config.recipes import find_config, idle_notices, recipe_for
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning import checks
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
-from gridq.progress import say
-from gridq.recipes import find_config, idle_notices
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Trainer
-from gridq.starting import initial_weights, recipe_for
 
 
 def build(

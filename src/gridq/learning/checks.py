@@ -12,8 +12,8 @@ from torch.autograd.graph import saved_tensors_hooks
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm
+from gridq.learning.policy import as_output
 from gridq.learning.replay import STEP_BYTES
-from gridq.policy import as_output
 from gridq.settings import NeuralRecipe
 
 SAVE_COPIES = 3  # the replay itself, and the copies made while it is gathered and written

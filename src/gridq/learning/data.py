@@ -10,7 +10,6 @@ from torch import Tensor
 
 from gridq.errors import InputError
 from gridq.evaluation.validation import board_groups
-from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.metrics import GameMeans
 from gridq.learning.replay import PrioritizedReplay, ReplayBuffer
 from gridq.protocols import Batch, Games, Observation, Step
@@ -25,7 +24,7 @@ class ReplayData(LightningDataModule):
     `max_steps`, or else in the config's `steps`.
     """
 
-    algorithm: Algorithm  # the module sets it; it plays the moves that fill the replay at first
+    algorithm: Any  # the module sets it; it plays the moves that fill the replay at first
 
     def __init__(self, recipe: NeuralRecipe, epoch: int | None = None) -> None:
         super().__init__()
@@ -106,7 +105,7 @@ class ReplayData(LightningDataModule):
         self.batches += 1
         return self.draw(self.algorithm.warm_up)
 
-    def draw(self, choose: Callable[[Observation, Tensor], Choice]) -> Batch:
+    def draw(self, choose: Callable[[Observation, Tensor], Any]) -> Batch:
         """A batch, after `choose` has played for as long as the replay is too short."""
         while len(self.buffer) < max(self.recipe.replay.learning_starts, 1):
             with torch.no_grad():

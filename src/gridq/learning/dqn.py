@@ -8,9 +8,8 @@ from torch import Tensor, nn
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.output import Output
-from gridq.policy import as_output
-from gridq.protocols import Batch, Observation
+from gridq.learning.policy import as_output
+from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
 
 

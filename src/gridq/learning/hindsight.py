@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.policy import preference, sure_moves
+from gridq.learning.policy import preference, sure_moves
 from gridq.protocols import Batch, Observation
 from gridq.settings import NeuralRecipe
 

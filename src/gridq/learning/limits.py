@@ -5,7 +5,7 @@ from math import ceil
 from lightning import Trainer
 from lightning.pytorch.callbacks import Timer
 
-from gridq.budget import Budget
+from gridq._support.budget import Budget
 
 UNSET_EPOCHS = 1000  # what Lightning puts in `max_epochs` when it is given no limit at all
 

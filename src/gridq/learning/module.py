@@ -10,6 +10,7 @@ from lightning import LightningModule
 from torch import Tensor, nn
 
 from gridq import catalog, checkpoints
+from gridq.config.recipes import saved_recipe
 from gridq.errors import InputError, TrainingError
 from gridq.evaluation.validation import Trial, figures, tie_seed
 from gridq.learning import optimizers, saving
@@ -17,9 +18,7 @@ from gridq.learning.algorithm import Algorithm
 from gridq.learning.data import BoardGroups, Epoch, ReplayData
 from gridq.learning.limits import budget_of
 from gridq.learning.processes import Processes
-from gridq.output import Output
-from gridq.protocols import Agent, Batch
-from gridq.recipes import saved_recipe
+from gridq.protocols import Agent, Batch, Output
 from gridq.settings import NeuralRecipe
 
 AGREE_EVERY = 10  # steps between the processes' looks at the clock

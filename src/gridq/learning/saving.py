@@ -1,8 +1,6 @@
 """A module's state in checkpoints: what it adds to Lightning's files, and how it reads ours."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lightning.fabric.utilities.apply_func import move_data_to_device
 
@@ -10,21 +8,18 @@ from gridq import checkpoints
 from gridq.checkpoints import FORMAT, VERSION
 from gridq.errors import InputError
 
-if TYPE_CHECKING:
-    from gridq.learning.module import QLearner
 
-
-def ranks_of(module: QLearner) -> list[dict[str, Any]]:
+def ranks_of(module: Any) -> list[dict[str, Any]]:
     """Each process's games, replay and algorithm. All processes must call it."""
     mine = {"data": module.data.state_dict(), "algorithm": module.algorithm.saved_state()}
     return module.processes.collect(mine)
 
 
-def weights_of(module: QLearner) -> dict[str, Any]:
+def weights_of(module: Any) -> dict[str, Any]:
     return {name: tensor.cpu() for name, tensor in module.network.state_dict().items()}
 
 
-def resume_state(module: QLearner) -> dict[str, Any]:
+def resume_state(module: Any) -> dict[str, Any]:
     """The `resume` part of gridq's own files. All processes must call it."""
     trainer = module.trainer
     return {
@@ -34,7 +29,7 @@ def resume_state(module: QLearner) -> dict[str, Any]:
     }
 
 
-def add_to(checkpoint: dict[str, Any], module: QLearner) -> None:
+def add_to(checkpoint: dict[str, Any], module: Any) -> None:
     """Complete a file that Lightning is about to write."""
     # Lightning keeps the first process's data alone, and even in a file of weights only.
     checkpoint.pop(type(module.data).__qualname__, None)
@@ -50,7 +45,7 @@ def add_to(checkpoint: dict[str, Any], module: QLearner) -> None:
         checkpoint[FORMAT]["ranks"] = ranks_of(module)
 
 
-def restore_from(checkpoint: dict[str, Any], module: QLearner) -> None:
+def restore_from(checkpoint: dict[str, Any], module: Any) -> None:
     """Take the module's own state from the file of a Trainer's `ckpt_path`."""
     trainer = module.trainer
     try:
@@ -85,7 +80,7 @@ def restore_from(checkpoint: dict[str, Any], module: QLearner) -> None:
         raise InputError(f"{trainer.ckpt_path} is damaged or does not fit: {cause}") from error
 
 
-def module_tensors(saved: dict[str, Any], module: QLearner) -> dict[str, Any]:
+def module_tensors(saved: dict[str, Any], module: Any) -> dict[str, Any]:
     """The module's `state_dict` in a loaded checkpoint. What gridq's own files lack stays new."""
     if "state_dict" in saved:
         return dict(saved["state_dict"])
@@ -95,7 +90,7 @@ def module_tensors(saved: dict[str, Any], module: QLearner) -> dict[str, Any]:
     return dict(module.state_dict()) | found
 
 
-def _as_lightning(saved: dict[str, Any], module: QLearner) -> dict[str, Any]:
+def _as_lightning(saved: dict[str, Any], module: Any) -> dict[str, Any]:
     """The parts that Lightning expects, from one of gridq's own files."""
     trainer, progress = module.trainer, checkpoints.Progress(**saved["progress"])
     state = module_tensors(saved, module)

@@ -4,14 +4,17 @@ Every agent's values are on the scale of the rewards: 0 is safe and -1 is a mine
 """
 
 import random
+from inspect import signature
+from typing import Any
 
 import numpy as np
 
+from gridq.adapter import Adapter
 from gridq.errors import InputError
-from gridq.minesweeper.exact import Position, TooHardError, mine_probabilities, rough_risks
+from gridq.learning.policy import random_argmax
 from gridq.minesweeper.rules import HIDDEN, MAX_SIDE, FirstClick, check_first_click, neighbours
-from gridq.minesweeper.table import QTable, Table, states
-from gridq.policy import random_argmax
+from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
+from gridq.minesweeper.tabular.table import QTable, Table, states
 
 Mines = int | np.ndarray
 
@@ -98,6 +101,48 @@ class MinesweeperAgent:
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         """`values` for input that is already checked; open cells may hold anything."""
         raise NotImplementedError
+
+
+class UserAgent(Adapter, MinesweeperAgent):
+    """Any object with `act(boards, mines=M)`. It is told `first_click` only where it names it."""
+
+    game = "minesweeper"
+    takes = "boards, mines"
+
+    def plan_under(
+        self, boards: np.ndarray, mines: np.ndarray, first_click: FirstClick | None = None
+    ) -> list[list[int]]:
+        rows, columns = boards.shape[1:]
+        told = self.arguments("act", mines, first_click)
+        cells = self.actions_for(boards, f"row * {columns} + column", **told)
+        if (wrong := cells[(cells < 0) | (cells >= rows * columns)]).size:
+            raise InputError(
+                f"{self.label}.act chose cell {wrong[0]}, but a {rows}x{columns} board has cells "
+                f"0 to {rows * columns - 1}"
+            )
+        return list(cells[:, None].tolist())
+
+    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        return self.plan_under(boards, mines)
+
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        cells = hidden_cells(boards).shape[1]
+        return self.values_for(boards, cells, lambda: self.arguments("values", mines, None))
+
+    def arguments(
+        self, method: str, mines: np.ndarray, first_click: FirstClick | None
+    ) -> dict[str, Any]:
+        rule = signature(getattr(self.agent, method)).parameters.get("first_click")
+        # Where the rule is unknown, the method's own default stands.
+        told = rule and (first_click or rule.default is rule.empty)
+        return {"mines": mines.copy()} | ({"first_click": first_click} if told else {})
+
+
+def as_agent(player: Any) -> MinesweeperAgent:
+    """`player` itself if it is one of ours, and otherwise an adapter round it."""
+    if isinstance(player, MinesweeperAgent) and type(player).act is MinesweeperAgent.act:
+        return player
+    return UserAgent(player)
 
 
 class RandomClicker(MinesweeperAgent):

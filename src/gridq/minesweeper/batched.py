@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor
 
-from gridq.constants import constant
+from gridq._support.tensor_cache import constant
 from gridq.minesweeper.rules import HIDDEN, MINE_REWARD, MOVE_SCORE, WIN_SCORE, Board
 from gridq.protocols import Batch, Observation, Step
 

@@ -27,7 +27,7 @@ GAME = Game(
     recipes={"minesweeper": MinesweeperRecipe, "minesweeper-table": TableRecipe},
     task=make_task,
     options=("board", "first_click"),
-    adopt=later("gridq.minesweeper.outside:as_agent"),
+    adopt=later("gridq.minesweeper.agents:as_agent"),
     agents={
         "minesweeper-tabular": Named(
             "the original's Q-table, as it describes it; trained on 5x5/3"
@@ -39,11 +39,11 @@ GAME = Game(
         ),
         "minesweeper-lookahead": Named(
             "a solver: exact risks, a look-ahead and an exact end game; no network",
-            later("gridq.minesweeper.lookahead:LookaheadAgent"),
+            later("gridq.minesweeper.solvers.lookahead:LookaheadAgent"),
         ),
         "minesweeper-hybrid": Named(
             "that search with minesweeper-hindsight's win value, or with :RUN, your run's",
-            later("gridq.minesweeper.hybrid:HybridAgent"),
+            later("gridq.minesweeper.solvers.hybrid:HybridAgent"),
             uses="minesweeper-hindsight",
         ),
         "minesweeper-demo": Named(

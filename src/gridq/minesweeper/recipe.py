@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from gridq.minesweeper.rules import HIDDEN, MINE_REWARD, Board, FirstClick
-from gridq.minesweeper.table_settings import TableSettings
+from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 from gridq.settings import Network, NeuralRecipe, PlainRecipe, Recipe, Section, Validation
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, nn
 
-    from gridq.learning.algorithm import Algorithm
-    from gridq.minesweeper.neural import NetworkAgent
+    from gridq.minesweeper.neural.agent import NetworkAgent
 
 
 class GameSettings(Section):
@@ -71,12 +70,12 @@ class TableRecipe(_OnBoards, PlainRecipe):
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
     ) -> PlainTraining:
-        from gridq.minesweeper.table_training import TableTraining
+        from gridq.minesweeper.tabular.training import TableTraining
 
         return TableTraining(self.table, self.game.parsed(), self.seed, weights, state)
 
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
-        from gridq.minesweeper.table_training import table_agent
+        from gridq.minesweeper.tabular.training import table_agent
 
         return table_agent(weights, seed)
 
@@ -131,12 +130,10 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             raise ValueError("teacher needs learning.target hindsight, as it labels every cell")
         return self
 
-    def built_in_algorithm(self) -> type[Algorithm]:
-        if not self.teacher:
-            return super().built_in_algorithm()
-        from gridq.minesweeper.teaching import Teaching
-
-        return Teaching
+    @property
+    def algorithm_path(self) -> str:
+        taught = "gridq.minesweeper.neural.distillation:Teaching"
+        return taught if self.teacher else super().algorithm_path
 
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
@@ -148,7 +145,7 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         return idle
 
     def built_in_network(self) -> nn.Module:
-        from gridq.minesweeper.network import MinesweeperNetwork
+        from gridq.minesweeper.neural.network import MinesweeperNetwork
 
         return MinesweeperNetwork(**self.network.model_dump(exclude={"name", "options"}))
 
@@ -167,7 +164,7 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         return MinesweeperGames(board, self.replay.games, generator, most)
 
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
-        from gridq.minesweeper.neural import NetworkAgent
+        from gridq.minesweeper.neural.agent import NetworkAgent
 
         play = self.play
         built_in = self.network.name != "custom"

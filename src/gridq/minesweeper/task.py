@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from gridq.minesweeper.agents import as_agent
 from gridq.minesweeper.drawing import frame
-from gridq.minesweeper.exact import has_safe_cell
-from gridq.minesweeper.outside import as_agent
 from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.solvers.exact import has_safe_cell
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
 

@@ -7,12 +7,12 @@ from flask import Flask, Response, abort, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from gridq.display.render import SHADES
 from gridq.errors import InputError
 from gridq.minesweeper.rules import NAMED_BOARDS
 from gridq.play import minesweeper, sudoku
 from gridq.play.roster import Roster
-from gridq.render import SHADES
-from gridq.sudoku.grading import LEVELS
+from gridq.sudoku.puzzles.grading import LEVELS
 
 LOOPBACK = "127.0.0.1"
 MOST_BYTES = 200_000  # in a request

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from gridq.errors import InputError
 from gridq.minesweeper.agents import TableAgent, checked
-from gridq.minesweeper.hints import hint, read_position
-from gridq.minesweeper.inspection import windows_behind
+from gridq.minesweeper.hints.wording import hint, read_position
 from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper
+from gridq.minesweeper.tabular.inspection import windows_behind
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.play.messages import Request, Seed, numbers
 from gridq.play.roster import Roster

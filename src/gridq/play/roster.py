@@ -8,10 +8,10 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from gridq import catalog, checkpoints
-from gridq.devices import choose_device
+from gridq._support.devices import choose_device
+from gridq.config.recipes import saved_recipe
 from gridq.errors import InputError
 from gridq.games import named_agents
-from gridq.recipes import saved_recipe
 
 MOST_RUNS = 50  # the newest
 MOST_LOADED = 12

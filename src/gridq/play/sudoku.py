@@ -11,10 +11,10 @@ from gridq.errors import InputError, unknown
 from gridq.play.messages import Request, Seed, numbers
 from gridq.play.roster import Roster
 from gridq.seeds import derive_seed
-from gridq.sudoku.creating import create
-from gridq.sudoku.formats import parse_puzzles
-from gridq.sudoku.grading import LEVELS
 from gridq.sudoku.grid import UNITS, find_clash
+from gridq.sudoku.puzzles.creating import create
+from gridq.sudoku.puzzles.formats import parse_puzzles
+from gridq.sudoku.puzzles.grading import LEVELS
 from gridq.sudoku.rules import Sudoku, is_dead_end
 
 GAME, MAKER = "sudoku", "sudoku-selfplay"

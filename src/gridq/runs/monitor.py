@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from itertools import islice
 
+from gridq.display.progress import ProgressBar, say
+from gridq.display.render import value_range
 from gridq.evaluation.validation import Trial
-from gridq.progress import ProgressBar, say
-from gridq.render import value_range
-from gridq.runs.journal import Journal
 from gridq.runs.run import Run
+from gridq.runs.tensorboard import Journal
 
 
 class Monitor(ExitStack):

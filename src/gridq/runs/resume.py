@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from gridq import checkpoints
-from gridq.config import flatten, with_overrides
+from gridq._support.folders import RunFolders, newest_first
+from gridq.config.parsing import flatten, with_overrides
+from gridq.config.recipes import ConfigFile, make_recipe, saved_recipe
 from gridq.errors import InputError
-from gridq.folders import RunFolders, newest_first
-from gridq.recipes import ConfigFile, make_recipe, saved_recipe
 from gridq.settings import Recipe
 
 BUDGET = ("steps", "minutes")

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from gridq._support.folders import RunFolders
 from gridq.checkpoints import Progress
-from gridq.folders import RunFolders
 from gridq.settings import Recipe
 
 CURVES = ("train/score", "train/win_rate", "val/score", "val/win_rate")

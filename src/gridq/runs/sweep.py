@@ -13,13 +13,13 @@ from math import prod
 from typing import IO, Any
 
 from gridq import checkpoints
+from gridq._support.folders import RunFolders
+from gridq.catalog import initial_weights
+from gridq.config.recipes import find_config, idle_notices, recipe_for, saved_recipe
+from gridq.display.progress import ProgressBar, say
 from gridq.errors import InputError
-from gridq.folders import RunFolders
-from gridq.progress import ProgressBar, say
-from gridq.recipes import find_config, idle_notices, saved_recipe
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
-from gridq.starting import initial_weights, recipe_for
 
 MOST_RUNS = 1000
 
@@ -86,7 +86,7 @@ def plan(
 
 def _check(recipe: Recipe, own: dict[str, str]) -> None:
     if isinstance(recipe, NeuralRecipe):
-        from gridq.devices import choose_accelerator
+        from gridq._support.devices import choose_accelerator
         from gridq.learning.build import make_module
 
         accelerator = choose_accelerator(recipe.trainer.accelerator, recipe.trainer.devices)

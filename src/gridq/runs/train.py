@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
+from gridq._support.folders import RunFolders, new_run
+from gridq.catalog import initial_weights
+from gridq.config.recipes import find_config, idle_notices, overrides_for, recipe_for
+from gridq.display.progress import say
 from gridq.errors import InputError, Interrupted, TrainingError
-from gridq.folders import RunFolders, new_run
-from gridq.progress import say
-from gridq.recipes import find_config, idle_notices
 from gridq.runs.launch import check_launcher
 from gridq.runs.resume import BUDGET, find_run, load_run
 from gridq.runs.run import Run
 from gridq.runs.signals import Signals
 from gridq.settings import NeuralRecipe, PlainRecipe
-from gridq.starting import initial_weights, overrides_for, recipe_for
 
 if TYPE_CHECKING:
     from lightning import Callback
@@ -81,7 +81,7 @@ def train(
 
     with _explained(run, signals), monitor, signals:
         if isinstance(recipe, NeuralRecipe):
-            from gridq.devices import choose_accelerator
+            from gridq._support.devices import choose_accelerator
             from gridq.learning.build import make_module
             from gridq.runs import fit
 
@@ -94,7 +94,7 @@ def train(
                 trainer = fit.make_trainer(module, accelerator, *parts)
                 fit.fit(trainer, module, claim, folders.last if folders else None)
         elif isinstance(recipe, PlainRecipe):
-            from gridq.runs.plain import train_plainly
+            from gridq.runs.table_loop import train_plainly
 
             if callbacks or loggers:
                 raise InputError(f"{config.name} trains without a Trainer: no callbacks or loggers")

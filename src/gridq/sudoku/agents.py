@@ -1,14 +1,15 @@
 """Sudoku players. `boards` is always (N, 9, 9) with 0 for an empty cell."""
 
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import nn
 
+from gridq.adapter import Adapter
 from gridq.errors import InputError
-from gridq.policy import TIE, as_output, random_argmax
+from gridq.learning.policy import TIE, as_output, random_argmax
 from gridq.settings import NeuralRecipe
 from gridq.sudoku.constraints import Options, options
 from gridq.sudoku.grid import ACTIONS, CONSTRAINTS_OF
@@ -77,6 +78,38 @@ class SudokuAgent:
         """(N,) actions: `row * 81 + column * 9 + digit - 1`."""
         values = self.values(boards)  # it never overwrites, so it has no use for `givens`
         return random_argmax(values, ~np.isnan(values), self.rng)
+
+
+class UserAgent(Adapter, SudokuAgent):
+    """Any object with `act(boards)`. It is given `givens` only where it names them."""
+
+    game = "sudoku"
+
+    def __init__(self, player: Any) -> None:
+        super().__init__(player)
+        self.strict = bool(getattr(player, "strict", True))
+        self.time_limit = getattr(player, "time_limit", TIME_LIMIT)
+
+    def act(self, boards: np.ndarray, givens: np.ndarray | None = None) -> np.ndarray:
+        """An action out of range is a move too, which the rules refuse."""
+        told = self.arguments("act", boards, givens)
+        return self.actions_for(boards, "row * 81 + column * 9 + digit - 1", **told)
+
+    def values(self, boards: np.ndarray, givens: np.ndarray | None = None) -> np.ndarray:
+        return self.values_for(boards, ACTIONS, lambda: self.arguments("values", boards, givens))
+
+    def arguments(
+        self, method: str, boards: np.ndarray, givens: np.ndarray | None
+    ) -> dict[str, Any]:
+        marks = np.zeros(boards.shape, bool) if givens is None else givens.copy()
+        return {"givens": marks} if self.names(method, "givens") else {}
+
+
+def as_agent(player: Any) -> SudokuAgent:
+    """`player` itself if it is one of ours, and otherwise an adapter round it."""
+    if isinstance(player, SudokuAgent) and type(player).__module__.startswith("gridq."):
+        return player
+    return UserAgent(player)
 
 
 class RandomFiller(SudokuAgent):

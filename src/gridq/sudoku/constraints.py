@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gridq.constants import constant
+from gridq._support.tensor_cache import constant
 from gridq.sudoku.grid import ACTIONS, CELLS, CONSTRAINTS, CONSTRAINTS_OF
 
 

@@ -12,8 +12,8 @@ from gridq.protocols import Frame
 from gridq.sudoku.agents import checked
 from gridq.sudoku.constraints import options as options_on
 from gridq.sudoku.drawing import frame
-from gridq.sudoku.formats.cells import from_cells
 from gridq.sudoku.grid import ACTIONS
+from gridq.sudoku.puzzles.formats.cells import from_cells
 from gridq.sudoku.rules import TIME_LIMIT, Rewards, Sudoku
 from gridq.sudoku.task import make_task
 

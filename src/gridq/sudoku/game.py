@@ -5,15 +5,16 @@ Reward: `rules.Rewards`. It ends with a full board, at the time limit, or at a s
 """
 
 from gridq.games import Game, Named, later
+from gridq.sudoku.neural.selfplay_recipe import SelfPlayRecipe
 from gridq.sudoku.recipe import SudokuRecipe
-from gridq.sudoku.selfplay_recipe import SelfPlayRecipe
 
 GAME = Game(
     name="sudoku",
     recipes={"sudoku": SudokuRecipe, "sudoku-selfplay": SelfPlayRecipe},
     task=later("gridq.sudoku.task:make_task"),
     options=("puzzles", "givens"),
-    adopt=later("gridq.sudoku.outside:as_agent"),
+    adopt=later("gridq.sudoku.agents:as_agent"),
+    recognises=later("gridq.sudoku.puzzles.formats:command_for"),
     agents={
         "sudoku-reference": Named("the TensorFlow network, layer for layer; it does not win"),
         "sudoku-conv": Named("the reference's game and idea, with the board kept whole"),
@@ -23,7 +24,8 @@ GAME = Game(
             "a constraint network that solves puzzles; learns from solutions"
         ),
         "sudoku-search": Named(
-            "a solver: backtracking, with no network", later("gridq.sudoku.searching:SearchAgent")
+            "a solver: backtracking, with no network",
+            later("gridq.sudoku.puzzles.search_agent:SearchAgent"),
         ),
         "sudoku-random": Named(
             "baseline: any legal move", later("gridq.sudoku.agents:RandomFiller")

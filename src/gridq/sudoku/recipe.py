@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gridq.progress import ProgressBar
+from gridq.display.progress import ProgressBar
 from gridq.protocols import Observation, Task
 from gridq.settings import Network, NeuralRecipe, Section, Validation
 from gridq.sudoku.grid import ACTIONS, CELLS
@@ -17,7 +17,6 @@ from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, Tensor, nn
 
-    from gridq.learning.algorithm import Algorithm
     from gridq.sudoku.agents import NetworkAgent
     from gridq.sudoku.batched import Starts, SudokuGames
 
@@ -149,15 +148,16 @@ class SudokuRecipe(NeuralRecipe):
             return super().to_values(output)
         return output.float().clamp(-20, 20).sinh() * size + self.endless_value
 
-    def built_in_algorithm(self) -> type[Algorithm]:
-        from gridq.sudoku.advantage import AdvantageLearning
-
-        return super().built_in_algorithm() if self.values == Values() else AdvantageLearning
+    @property
+    def algorithm_path(self) -> str:
+        if self.values == Values():
+            return super().algorithm_path
+        return "gridq.sudoku.neural.advantage:AdvantageLearning"
 
     def built_in_network(self) -> nn.Module:
-        from gridq.sudoku.conv_network import ConvNetwork
-        from gridq.sudoku.network import ConstraintNetwork
-        from gridq.sudoku.reference import ReferenceNetwork
+        from gridq.sudoku.neural.constraint_network import ConstraintNetwork
+        from gridq.sudoku.neural.conv_network import ConvNetwork
+        from gridq.sudoku.neural.reference import ReferenceNetwork
 
         network = self.network
         if network.name == "reference":
@@ -201,8 +201,8 @@ class SudokuRecipe(NeuralRecipe):
     def make_starts(self, seed: int) -> Starts:
         import torch
 
-        from gridq.sudoku import generator
         from gridq.sudoku.batched import Starts
+        from gridq.sudoku.puzzles import generator
 
         rng = np.random.default_rng(seed)
         boards, solutions = np.zeros((2, self.game.pool, CELLS), np.int8)

@@ -4,7 +4,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from gridq.compiled import compiled
+from gridq._support.compiled import compiled
 
 # (1296, 9): every order of the columns that keeps the stacks whole.
 _ORDERS = np.array(

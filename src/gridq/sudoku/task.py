@@ -12,10 +12,9 @@ import numpy as np
 from gridq.errors import InputError
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
-from gridq.sudoku.agents import SudokuAgent
+from gridq.sudoku.agents import SudokuAgent, as_agent
 from gridq.sudoku.drawing import frame
 from gridq.sudoku.grid import CELLS, find_clash, to_line
-from gridq.sudoku.outside import as_agent
 from gridq.sudoku.rules import Sudoku
 
 EMPTY = np.zeros((9, 9), np.int8)
@@ -112,7 +111,7 @@ class GeneratedPuzzles:
 
 @lru_cache(maxsize=4096)
 def _puzzle(seed: int) -> np.ndarray:
-    from gridq.sudoku.generator import stuck_puzzle  # Numba is slow to import
+    from gridq.sudoku.puzzles.generator import stuck_puzzle  # Numba is slow to import
 
     return stuck_puzzle(np.random.default_rng(seed))[0]
 
@@ -126,7 +125,7 @@ class RandomGivens:
     seed: int = 0
 
     def __getitem__(self, number: int) -> np.ndarray:
-        from gridq.sudoku.generator import full_board  # Numba is slow to import
+        from gridq.sudoku.puzzles.generator import full_board  # Numba is slow to import
 
         rng = np.random.default_rng(derive_seed("givens", self.split, self.seed, number))
         return full_board(rng) * (rng.permutation(CELLS) < self.count)
@@ -153,7 +152,7 @@ def make_task(
     if split != "test":
         raise InputError("a file of puzzles has no --split: keep a separate file for validation")
 
-    from gridq.sudoku.formats import read_puzzles
+    from gridq.sudoku.puzzles.formats import read_puzzles
 
     digits = bytearray()
     for entry in islice(read_puzzles(str(puzzles)), games):

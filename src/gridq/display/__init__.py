@@ -1,0 +1,1 @@
+"""Showing things: progress, boards in a terminal, pictures and GIFs."""

@@ -1,0 +1,103 @@
+"""Playing a task's boards and summing up the outcomes."""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gridq.adapter import as_player
+from gridq.display.progress import ProgressBar
+from gridq.errors import InputError
+from gridq.evaluation.statistics import wilson_interval
+from gridq.protocols import Agent, Outcome, Player, Task
+
+AT_ONCE, AT_ONCE_ON_GPU = 100, 2000  # games
+
+Kind = TypeVar("Kind", bound=Player)
+
+
+def outcomes(task: Task, agent: Agent, numbers: Sequence[int]) -> Iterator[Outcome]:
+    """Each numbered board is played once and to its end, so short games are not over-counted."""
+    at_once = AT_ONCE if plays_on_cpu(agent) else AT_ONCE_ON_GPU
+    for start in range(0, len(numbers), at_once):
+        yield from task.play(agent, numbers[start : start + at_once])
+
+
+def plays_on_cpu(agent: Agent) -> bool:
+    network = getattr(getattr(agent, "learned", agent), "network", None)
+    weights: Iterable[Any] = network.parameters() if hasattr(network, "parameters") else ()  # type: ignore[union-attr]
+    return all(weight.is_cpu for weight in weights)
+
+
+@dataclass
+class Result:
+    """One agent on one task. It keeps a few bytes per game, for paired comparisons."""
+
+    about: dict[str, Any]
+    identity: Callable[[str], str] | None = None  # the same for boards that are one in disguise
+    won: bytearray = field(default_factory=bytearray)
+    sums: Counter[str] = field(default_factory=Counter)
+    boards: "array[int]" = field(default_factory=lambda: array("Q"))  # hashes of boards made
+    grids: "array[int]" = field(default_factory=lambda: array("Q"))  # and of their identities
+
+    def add(self, outcome: Outcome) -> None:
+        self.won.append(bool(outcome.won))
+        self.sums.update({"score": outcome.score, **outcome.details})
+        if outcome.won and outcome.board:
+            self.boards.frombytes(_hash(outcome.board))
+            if self.identity:
+                self.grids.frombytes(_hash(self.identity(outcome.board)))
+
+    def summary(self) -> dict[str, Any]:
+        games, wins = len(self.won), sum(self.won)
+        return {
+            **self.about,
+            "games": games,
+            "wins": wins,
+            "win_rate": wins / games,
+            "win_rate_ci": list(wilson_interval(wins, games)),
+            **{f"mean_{name}": float(total) / games for name, total in self.sums.items()},
+            **({"different_boards": len(np.unique(self.boards))} if self.boards else {}),
+            **({"different_up_to_symmetry": len(np.unique(self.grids))} if self.grids else {}),
+        }
+
+
+def _hash(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=8).digest()
+
+
+def check_game(agent: Player, name: str, game: str) -> None:
+    if agent.game != game:
+        raise InputError(f"{name} plays {agent.game.title()}; this needs a {game.title()} agent")
+
+
+def require(agent: Agent, name: str, kind: type[Kind]) -> Kind:
+    """The agent as one of a game's own base class, for a command that serves that game only."""
+    player = as_player(agent, game=kind.game)
+    check_game(player, name, kind.game)
+    if not isinstance(player, kind):
+        raise InputError(f"{name} is not a {kind.__name__}")
+    return player
+
+
+def new_result(task: Task, agent: Player, name: str) -> Result:
+    check_game(agent, name, task.game)
+    about = {"agent": name, "game": task.game, **task.describe(agent), "aid": agent.aid}
+    return Result(about, getattr(task, "identity", None))
+
+
+def evaluate(task: Task, agent: Agent, games: int, name: str = "agent") -> Result:
+    agent = as_player(agent, game=task.game)
+    result = new_result(task, agent, name)
+    wins = 0
+    with ProgressBar(f"{name} on {result.about['board']}") as bar:
+        for played, outcome in enumerate(outcomes(task, agent, range(games)), start=1):
+            result.add(outcome)
+            wins += outcome.won
+            if played % AT_ONCE == 0:
+                bar.update(played / games, f"wins {wins / played:.1%}")
+    return result

@@ -1,0 +1,49 @@
+"""From a network's output to a move. Used in training and in play."""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gridq.protocols import Output
+
+# Symmetric moves differ by rounding error alone; they must count as ties.
+TIE = 1e-4
+
+
+def as_output(answer: Output | Tensor) -> Output:
+    return answer if isinstance(answer, Output) else Output(answer)
+
+
+def preference(output: Output) -> Tensor:
+    """What moves are ranked by, (batch, actions): Q, or log(P(safe) x P(win | safe))."""
+    if output.win is None:
+        return output.q.float()
+    return F.logsigmoid(output.q.float()) + F.logsigmoid(output.win.float())
+
+
+def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
+    """The legal moves whose logit says that they fail less often than `risk`."""
+    if not risk:
+        return torch.zeros_like(legal)
+    return legal & (q > math.log((1 - risk) / risk))
+
+
+def random_argmax(
+    values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float | np.ndarray = TIE
+) -> np.ndarray:
+    """The best legal action, with ties broken at random: (N, actions) twice -> (N,)."""
+    values = np.where(legal, values, -np.inf)
+    best = legal & (values >= values.max(axis=1, keepdims=True) - tie)
+    return np.asarray((best * (1 + rng.random(values.shape))).argmax(axis=1))
+
+
+def dueling(value: Tensor, advantage: Tensor, legal: Tensor) -> Tensor:
+    """Q = V + A - mean A (Wang et al., 2016, eq. 9), with the mean taken over the legal moves.
+
+    `value` is (batch, 1); the others and the result are (batch, actions).
+    """
+    mean = (advantage * legal).sum(dim=1, keepdim=True) / legal.sum(dim=1, keepdim=True).clamp(1)
+    return value + advantage - mean

@@ -1,0 +1,109 @@
+"""A convolutional Q-network with one output per cell, so that it plays any board size."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gridq.learning.policy import Output, dueling
+from gridq.learning.recurrent import Recurrent
+from gridq.minesweeper.neural.guess_head import Adviser
+from gridq.minesweeper.neural.layers import CHECKS, INPUTS, OUTLOOKS, Clues, Conv, Norm
+
+WIN_CHANNELS = 16
+
+
+class MinesweeperNetwork(Recurrent):
+    """Each round refines every cell's logit of being safe, seeing how the last ones add up."""
+
+    def __init__(
+        self,
+        channels: int,
+        rounds: int,
+        free_rounds: int,
+        win_value: bool,
+        dueling: bool = False,
+        adviser_channels: int = 0,
+    ) -> None:
+        super().__init__(rounds, free_rounds)
+        self.width = channels - CHECKS
+        self.stem = Conv(INPUTS, channels)
+        self.first = Conv(channels, channels, gain=1.2)
+        self.second = Conv(channels, self.width, gain=0.4)
+        self.norm = Norm(self.width)
+        self.head = nn.Linear(self.width, 1)
+        self.win = WinValue(self.width) if win_value and not adviser_channels else None
+        self.adviser = Adviser(self.width, adviser_channels) if adviser_channels else None
+        self.value = (
+            nn.Sequential(nn.Linear(self.width, channels), nn.ReLU(), nn.Linear(channels, 1))
+            if dueling
+            else None
+        )
+
+    def forward(self, boards: Tensor, mines: Tensor, rounds: int | None = None) -> Output:
+        """(batch, H, W) boards and (batch,) mine totals -> (batch, H * W) logits."""
+        clues = Clues(boards, mines)
+        seen, state, safe = self.begin(clues)
+        free, learning = self.plan_rounds(rounds)
+        drafts = []
+        for index in range(free + learning):
+            with torch.set_grad_enabled(torch.is_grad_enabled() and index >= free):
+                _, state, safe = self.round(clues, seen, state, safe)
+            drafts.append(safe.flatten(1))
+
+        # The heads get detached inputs, as their noisy targets would blur the risks.
+        safe, win = safe.detach(), None
+        if self.win is not None:
+            win = self.win(state.detach(), clues.risk(safe), clues)
+        if self.adviser is not None:
+            corrected, win = self.adviser(state.detach(), safe, clues)
+            drafts.append(corrected)
+        q = drafts.pop()
+        if self.value is not None:
+            pooled = (state * clues.hidden[..., None]).sum(dim=(1, 2)) / clues.hidden_count[:, 0]
+            q = dueling(self.value(pooled).float(), q, clues.hidden.flatten(1).bool())
+        return Output(q, win, tuple(drafts[free:]))
+
+    def begin(self, clues: Clues) -> tuple[Tensor, Tensor, Tensor]:
+        """What every round sees of the board, and the first state and (batch, H, W) logits."""
+        seen = self.stem(clues.inputs())
+        return seen, seen.new_zeros(*clues.hidden.shape, self.width), torch.ones_like(clues.hidden)
+
+    def round(
+        self, clues: Clues, seen: Tensor, state: Tensor, safe: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The round's inner layer, and the next state and logits."""
+        checks = clues.checks(clues.risk(safe)).to(state.dtype)
+        mixed = (self.first(torch.cat([state, checks], dim=-1)) + seen).relu_()
+        state = self.norm(state + self.second(mixed)).to(seen.dtype)
+        return mixed, state, self.logits(state)
+
+    def logits(self, state: Tensor) -> Tensor:
+        return 3 * self.head(state)[..., 0].float() + 1  # they must reach far
+
+
+class WinValue(nn.Module):
+    """Logits of P(win | this cell is safe): a term for the board plus one for the cell."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.look = Conv(width + OUTLOOKS, WIN_CHANNELS)
+        self.cell = nn.Linear(WIN_CHANNELS + OUTLOOKS, 1)
+        self.board = nn.Sequential(nn.Linear(2 * WIN_CHANNELS + 4, 32), nn.ReLU(), nn.Linear(32, 1))
+        nn.init.zeros_(self.cell.weight)
+
+    def forward(self, state: Tensor, risk: Tensor, clues: Clues) -> Tensor:
+        """(batch, H, W, width) and (batch, H, W) -> (batch, H * W)."""
+        doubt = risk * (1 - risk)
+        lowest = clues.lowest(risk)
+        guessing = torch.tanh(50 * lowest)
+        outlook = clues.outlook(risk, guessing)
+        features = F.relu(self.look(torch.cat([state, outlook.to(state.dtype)], dim=-1))).float()
+
+        # Pooled over the cells in doubt, as the rest of the board can no longer lose the game.
+        doubtful = (features * doubt[..., None]).flatten(1, 2)
+        left = doubt.sum(dim=(1, 2), keepdim=True)
+        whole = [left.log1p(), 5 * lowest, guessing, 4 * left / clues.hidden_count]
+        pooled = [doubtful.sum(dim=1) / (2 + left[:, 0]), 4 * doubtful.amax(dim=1)]
+        board = self.board(torch.cat([*pooled, *(part[:, 0] for part in whole)], dim=1))
+        cell = self.cell(torch.cat([0.3 * features, outlook], dim=-1))[..., 0] * guessing
+        return board.float() + cell.flatten(1)

@@ -1,0 +1,1 @@
+"""The yardsticks, which count mine layouts and learn nothing."""

@@ -1,0 +1,1 @@
+"""The Q-tables: how they learn, how they play, and looking inside one."""

@@ -1,0 +1,1 @@
+"""The three Sudoku networks, and the algorithms that are particular to them."""

@@ -1,0 +1,67 @@
+"""The settings of `sudoku-selfplay`, and the parts that they make."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from gridq.settings import Section
+from gridq.sudoku.recipe import SudokuRecipe
+from gridq.sudoku.rules import Rewards
+
+if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
+    from torch import Generator, nn
+
+    from gridq.sudoku.batched import Starts, SudokuGames
+
+
+class Imitation(Section):
+    weight: float = Field(default=2.0, ge=0, description="weight of the imitation loss")
+    batch_size: int = Field(default=16, ge=1, le=65_536, description="parts of won boards a step")
+
+
+class SelfPlayRecipe(SudokuRecipe):
+    imitation: Imitation = Imitation()
+
+    @model_validator(mode="after")
+    def _fits_self_play(self) -> Self:
+        learning = self.learning
+        needed = {
+            "game.rules strict": self.game.rules == "strict",
+            "game.start empty, as it makes its own starts": self.game.start == "empty",
+            "learning.loss cross_entropy": learning.loss == "cross_entropy",
+            "learning.mask_actions true": learning.mask_actions,
+            "network.name constraint": self.network.name in ("constraint", "custom"),
+        }
+        for setting, met in needed.items():
+            if not met:
+                raise ValueError(f"self-play needs {setting}")
+        return self
+
+    def idle_settings(self) -> dict[str, str]:
+        return {key: why for key, why in super().idle_settings().items() if key != "game.pool"}
+
+    @property
+    def algorithm_path(self) -> str:
+        return "gridq.sudoku.neural.selfplay:SelfPlay"
+
+    def built_in_network(self) -> nn.Module:
+        from gridq.sudoku.neural.selfplay_network import SelfPlayNetwork
+
+        size = self.network
+        return SelfPlayNetwork(size.channels, size.rounds, size.free_rounds, size.dueling)
+
+    def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
+        from gridq.sudoku.batched import Starts
+        from gridq.sudoku.neural.selfplay_games import SelfPlayGames, scattered_boards
+
+        game = self.game
+        return SelfPlayGames(
+            self.replay.games,
+            generator,
+            Rewards(**game.rewards.model_dump()),
+            game.time_limit,
+            starts or Starts(scattered_boards(game.pool, generator)),
+            game.forced_moves,
+        )

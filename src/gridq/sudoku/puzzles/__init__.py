@@ -1,0 +1,1 @@
+"""Puzzles: reading, solving, generating, grading and printing them."""

@@ -1,0 +1,151 @@
+"""Puzzles in JSON, in Python's lists and in OpenSudoku XML."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from xml.parsers import expat
+
+from gridq.errors import InputError
+from gridq.sudoku.puzzles.formats.cells import (
+    PUZZLE_NAME,
+    SOLUTION_NAME,
+    WHAT_TO_GIVE,
+    Entry,
+    broken,
+    from_cells,
+    plain_cell,
+)
+from gridq.sudoku.puzzles.formats.text import read_plain
+
+Lines = Iterable[tuple[int, str]]
+_SPACE = re.compile(r"\s*")
+_GIVENS_NAME = re.compile(
+    r"(givens|clues|initial|original|start(ing)?)(.?(board|grid|puzzle))?", re.I
+)
+
+
+def read_xml(lines: Lines, name: str) -> Iterator[Entry]:
+    parser = expat.ParserCreate()
+    found: list[Entry] = []
+    number = 0
+
+    def element(tag: str, attributes: dict[str, str]) -> None:
+        if tag == "game":
+            found.append(_game(f"{name}, line {number}", attributes.get("data", "").strip()))
+
+    def refuse(*_: object) -> None:
+        raise InputError(f"{name}, line {number}: XML entity declarations are not allowed")
+
+    parser.StartElementHandler, parser.EntityDeclHandler = element, refuse
+    try:
+        for number, line in lines:  # noqa: B007 (the handlers read it)
+            parser.Parse(line.lstrip() + "\n")
+            yield from found
+            found.clear()
+        parser.Parse("", True)
+        yield from found
+    except expat.ExpatError as error:
+        yield from found
+        raise InputError(
+            f"{name}, line {number}: bad XML, {expat.ErrorString(error.code)}"
+        ) from error
+
+
+def _game(place: str, data: str) -> Entry:
+    """81 digits, or a version and then each cell as `digit|notes|...|editable|`."""
+    if not data:
+        return broken(place, f"this is not OpenSudoku's XML; {WHAT_TO_GIVE}")
+    if not (saved := re.match(r"version: *\d+", data)):
+        return from_cells(place, data)
+    fields = re.findall(r"[^|\s]+", data[saved.end() :])
+    size, spare = divmod(len(fields), 81)  # later versions have more notes to a cell
+    if size < 3 or spare or not set(editable := fields[size - 1 :: size]) <= {"0", "1"}:
+        return broken(place, "this saved game does not have 81 whole cells")
+    cells = zip(fields[::size], editable, strict=True)
+    return from_cells(place, ["." if entered == "1" else digit for digit, entered in cells])
+
+
+def read_json(lines: Lines, name: str, limit: int) -> Iterator[Entry]:
+    """One document, or one per line."""
+    parts: list[str] = []
+    size = 0
+    for number, line in lines:
+        parts.append(line if parts else "\n" * (number - 1) + line)
+        size += len(line) + 1
+        if size > limit:
+            raise InputError(f"{name} is too large for JSON: over {limit:,} characters")
+    text, decoder = re.sub(r"\bNone\b", "null", "\n".join(parts)), json.JSONDecoder()
+    if '"' not in text:  # Python's quotes
+        text = text.replace("'", '"')
+    at, line_number = 0, 1
+    try:
+        while (start := at + len(_SPACE.match(text, at)[0])) < len(text):  # type: ignore[index]
+            line_number += text.count("\n", at, start)
+            value, at = decoder.raw_decode(text, start)
+            place = f"{name}, line {line_number}"
+            entries = list(_walk(value, place))
+            hopeless = all(entry.problem for entry in entries)
+            if not entries or (hopeless and len(entries) > 1 and isinstance(value, dict)):
+                entries = [broken(place, f"no puzzle here; {WHAT_TO_GIVE}")]  # as in a saved game
+            yield from entries
+            line_number += text.count("\n", start, at)
+    except json.JSONDecodeError as error:
+        if at or "{" in text or text.count("[") != text.count("]"):
+            raise InputError(f"{name}, line {error.lineno}: bad JSON, {error.msg}") from error
+        # A list as NumPy prints it, or as people type it, with comments and spare commas.
+        yield from read_plain(enumerate(text.split("\n"), start=1), name)
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{name}, line {line_number}: JSON too deep or too long") from error
+
+
+def _walk(value: Any, place: str) -> Iterator[Entry]:
+    if isinstance(value, dict):
+        yield from _walk_object(value, place)
+    elif isinstance(value, str):
+        yield from_cells(place, value if len(value) == 81 else re.sub(r"[\s|/,]", "", value))
+    elif not isinstance(value, list):
+        yield broken(place, f"{json.dumps(value)[:20]} is not a puzzle")
+    elif value and all(_is_cell(item) for item in value):
+        yield from_cells(place, [_mark(item) for item in value])
+    elif value and all(_is_row(item) for item in value):
+        if {len(value), *map(len, value)} == {9}:
+            yield from_cells(place, [_mark(cell) for row in value for cell in row])
+        else:
+            yield broken(place, "a grid needs 9 rows of 9 cells")
+    else:
+        for index, item in enumerate(value, start=1):
+            inner = f"{place}, item {index}"
+            yield from list(_walk(item, inner)) or [broken(inner, "no puzzle here")]
+
+
+def _walk_object(fields: dict[str, Any], place: str) -> Iterator[Entry]:
+    """Fields named as puzzles if there are any, else any that hold one; never a solution."""
+    large = {
+        key: value
+        for key, value in fields.items()
+        if isinstance(value, list | dict) or (isinstance(value, str) and len(value) > 40)
+    }
+    named = [key for key in large if PUZZLE_NAME.fullmatch(key)]
+    for key in filter(_GIVENS_NAME.fullmatch, large):  # then a "board" holds a player's entries too
+        entries = list(_walk(large[key], f"{place}, {key!r}"))
+        if len(entries) == 1 and entries[0].board.max() > 1:  # not a mask of ones
+            yield from entries
+            return
+    for key in named or [key for key in large if not SOLUTION_NAME.search(key)]:
+        entries = list(_walk(large[key], f"{place}, {key[:40]!r}"))
+        many_digits = len(re.findall(r"[\d.]", str(large[key]))) > 40
+        if named or many_digits or not all(entry.problem for entry in entries):
+            yield from entries
+
+
+def _is_cell(value: Any) -> bool:
+    return len(value) < 9 if isinstance(value, str) else not isinstance(value, list | dict)
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | str) and len(value) < 20 and all(map(_is_cell, value))
+
+
+def _mark(value: Any) -> str:
+    return plain_cell(str(value))

@@ -1,0 +1,224 @@
+"""Puzzles in lines of text: one to a line, in a table's column, or as rows of a grid."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gridq._support.textfiles import plain_digits
+from gridq.errors import InputError
+from gridq.sudoku.puzzles.formats.cells import (
+    BLANKS,
+    MARKS,
+    NOT_UTF8,
+    PLAIN_PUZZLE,
+    PUZZLE_NAME,
+    SOLUTION_NAME,
+    WRONG_ENCODING,
+    Entry,
+    broken,
+    from_cells,
+)
+from gridq.sudoku.puzzles.formats.grids import GridBuilder
+from gridq.sudoku.puzzles.formats.rows import is_rule, read_row, split_fields
+
+LONGEST_LINE = 10_000
+MOST_TITLES = 100_000  # lines in a row without cells
+_COMMENT = re.compile(r"(^|\s)(#|//).*|(?<=\S{81})#.*")
+_HASHES_AS_BLANKS = re.compile(r"(?=.*#.*#)[#1-9\s|,]*")
+_LONG_WORD = re.compile(r"""[^\s,;|:"'=()\[\]]{41,}""")
+_CELL = rf"(?:[1-9{re.escape(BLANKS)}][ ,|]{{0,3}})"
+_NINE_CELLS = re.compile(rf"[:=]\W{{0,3}}{_CELL}{{9}}\W*$|^\W{{0,3}}{_CELL}{{9}}\s")
+_DIGIT = re.compile("[1-9]")
+_MANY_CELLS = re.compile(rf"{_CELL}{{60}}")
+_NUMBERED_CELLS = re.compile(r"([A-Za-z]*[,;\t])?(0[,;\t])?1([,;\t]\d\d?){78}[,;\t]80(.81)?")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+
+
+def read_plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Entry]:
+    reader = TextReader(name)
+    for number, line in lines:
+        yield from reader.read(number, line)
+    yield from reader.finish()
+
+
+class TextReader:
+    """Sorts lines into puzzles, rows of grids, titles, and what is none of these for sure."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.grids, self.table = name, GridBuilder(name), Table()
+        self.one_to_a_line = False
+        self.indexed = False  # a table of 81 columns has an index before them
+        self.in_progress = False  # the next grid is a game in progress, as under [State] in .sdk
+        self.answers = False  # a title has announced solutions
+        self.unread: list[tuple[int, str]] = []  # each could be a title, but not many in a row
+        self.last_cells = 0  # the number of the last line that had any
+
+    def read(self, number: int, raw: str) -> Iterator[Entry]:
+        place = f"{self.name}, line {number}"
+        entry: Entry | None
+        if PLAIN_PUZZLE.fullmatch(raw) and ("." in raw or "0" in raw):
+            line, entry = raw, from_cells(place, raw)
+        elif len(raw) > LONGEST_LINE:
+            line, entry = "", broken(place, f"the line has over {LONGEST_LINE:,} characters")
+        else:
+            line = _cleaned(raw)
+            entry = self.table.puzzle_in(line, place)
+        if not entry and (numbered := _NUMBERED_CELLS.fullmatch(line)):
+            self.indexed = bool(numbered[1])
+            return
+        row = None if entry else read_row(number, line)
+        if row and not row.doubtful:
+            stray = self.one_to_a_line and len(row.cells) != 9
+            if stray or (len(row.cells) > 40 and any(row.cells[20:])):
+                entry = from_cells(place, row.cells[self.indexed :])
+        elif not entry and not row and _could_be_a_puzzle(line):
+            entry = broken(place, "cannot tell the cells from the other text on this line")
+
+        if entry:
+            if self.grids.waiting or self.unread:
+                yield from self.finish()
+            yield entry
+            self.one_to_a_line, self.last_cells = True, number
+        elif row:
+            yield from self._report_unread()
+            yield from self._wanted(self.grids.add(row))
+            self.one_to_a_line &= row.doubtful
+            self.last_cells = number
+        elif number - self.last_cells > MOST_TITLES:
+            yield from self.finish()
+            raise InputError(f"{place}: no puzzle in the last {MOST_TITLES:,} lines")
+        elif not line.strip():
+            yield from self._wanted(self.grids.end_run())
+        elif not is_rule(line):
+            yield from self._read_title(number, line)
+
+    def finish(self) -> Iterator[Entry]:
+        yield from self._wanted(self.grids.finish())
+        yield from self._report_unread()
+
+    def _read_title(self, number: int, line: str) -> Iterator[Entry]:
+        if _could_be_a_row(line):
+            yield from self._wanted(self.grids.finish())
+            self.unread.append((number, line))
+            if len(self.unread) == 9:
+                yield from self._report_unread()
+        else:
+            yield from self._wanted(self.grids.end_run(title=True))
+            yield from self._report_unread()
+        self.in_progress = line.strip().lower() in ("[state]", "[pencilmarks]")
+        self.answers |= bool(SOLUTION_NAME.search(line))
+        self.table.read_header(line)
+
+    def _report_unread(self) -> Iterator[Entry]:
+        unread, self.unread = self.unread, []
+        if len(unread) >= 5:
+            cause = "write 9 cells to a row, with 0 or a dot for a blank"
+            cause = WRONG_ENCODING if NOT_UTF8 in unread[0][1] else cause
+            problem = f"cannot read the rows down to line {unread[-1][0]}; {cause}"
+            yield broken(f"{self.name}, line {unread[0][0]}", problem)
+
+    def _wanted(self, grids: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in grids:
+            skipped, self.in_progress = self.in_progress, False
+            self.answers &= bool(entry.problem or entry.board.all())
+            if not skipped and not (self.answers and entry.board.all()):
+                yield entry
+
+
+class Table:
+    """Finds the puzzle among a line's fields: by the header if there is one, else by its blanks."""
+
+    def __init__(self) -> None:
+        self.header: list[str] = []
+        self.delimiter = ","
+        self.named: list[int] = []  # the columns that are named as puzzles
+        self.others: list[int] = []  # all that are not named as solutions
+        self.pairs = False  # lines have had a solution beside the puzzle
+
+    def read_header(self, line: str) -> None:
+        for delimiter in filter(line.count, "\t;,|"):
+            names = split_fields(line, delimiter)
+            known = any(PUZZLE_NAME.fullmatch(x) or SOLUTION_NAME.match(x) for x in names)
+            if known and sum(map(bool, names)) > 1:
+                self.header, self.delimiter = names, delimiter
+                self.named = [at for at, x in enumerate(names) if PUZZLE_NAME.fullmatch(x)]
+                self.others = [at for at, x in enumerate(names) if not SOLUTION_NAME.search(x)]
+                return
+
+    def puzzle_in(self, line: str, place: str) -> Entry | None:
+        fields = split_fields(line, self.delimiter) if self.header else []
+        long_field = any(len(field) > 40 for field in fields)
+        in_table = len(fields) == len(self.header) and any(fields) and fields != self.header
+        if in_table and not long_field and (row := read_row(0, line)):
+            in_table = len(row.cells) != 9
+        if in_table := in_table and not is_rule(line):
+            holding = [at for at in self.named if len(fields[at]) > 40]
+            line = " ".join(fields[at] for at in holding or self.others)
+
+        words = map(_without_entries, _LONG_WORD.findall(line))
+        boards = [from_cells(place, word) for word in words if _like_a_puzzle(word)]
+        unfinished = [x for x in boards if not x.problem and np.count_nonzero(x.board) < 81]
+        damaged = [entry for entry in boards if entry.problem]
+        if len(unfinished) > 1:
+            return broken(place, "several puzzles on one line: name the column 'puzzle'")
+        if unfinished:
+            self.pairs |= len(boards) > 1 + len(damaged)
+            return unfinished[0]
+        if damaged:
+            return damaged[0]
+        if re.search(r"\d[.,]\d+[eE]\+?[4-8]\d\b", line):
+            return broken(place, "a spreadsheet turned the puzzle into a number: save it as text")
+        if boards and self.pairs and len(boards) == 1 and not in_table:
+            return broken(place, "a solution without its puzzle")
+        if boards:
+            return boards[0]
+        if in_table and (long_field or sum(map(bool, fields)) > 1):
+            return broken(place, "no puzzle in this row")
+        return None
+
+
+def _cleaned(line: str) -> str:
+    if not line.isascii():  # NFKC turns full-width digits, no-break spaces and "…" back
+        line = unicodedata.normalize("NFKC", line).translate(_INVISIBLE)
+    if ("#" in line or "//" in line) and not _HASHES_AS_BLANKS.fullmatch(line):
+        line = _COMMENT.sub("", line)
+    line = line.removeprefix("> ")  # quoted in a mail or a forum
+    return plain_digits(line) if "+" in line else line
+
+
+def _without_entries(word: str) -> str:
+    """HoDoKu writes + before a digit that the player entered. Others write it between rows."""
+    if len(word) == 89 and word[9::10] in ("+" * 8, "/" * 8):
+        return word.replace(word[9], "")
+    return re.sub(r"\+[1-9]", ".", word) if "+" in word else word
+
+
+def _like_a_puzzle(word: str) -> bool:
+    """Mostly cells, which a hash or a line of dashes is not. Its blank may be unknown to us."""
+    if PLAIN_PUZZLE.fullmatch(word):
+        return True
+    others = Counter(character for character in word if character not in MARKS)
+    marks, blanks = len(word) - others.total(), max(others.values(), default=0)
+    if blanks > len(word) / 4 and len(set(word) & set("123456789")) > 4:
+        marks += blanks
+    return marks > 0.8 * len(word) and not is_rule(word)
+
+
+def _could_be_a_puzzle(line: str) -> bool:
+    """It has enough digits, among known blanks or else strewn as no date or sentence has them."""
+    if len(line) < 70 or len(_DIGIT.findall(line)) < 17:
+        return False
+    strewn = re.findall(r"(?<![\w:/.-])[1-9]+(?![\w:/.-])", line)
+    words = re.findall(r"\b(?!None|null)[^\W\d_]{3,}", line)
+    return bool(_MANY_CELLS.search(line)) or len(strewn) > max(9, len(words))
+
+
+def _could_be_a_row(line: str) -> bool:
+    """It has a digit, and either no word or nine cells beside its words."""
+    if not _DIGIT.search(line):
+        return False
+    worded = any(len(set(word)) > 1 for word in re.findall(r"[^\W\d_]{3,}", line))
+    return not worded or bool(_NINE_CELLS.search(line))

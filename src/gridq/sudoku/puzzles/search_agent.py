@@ -1,0 +1,24 @@
+"""The backtracking solver as an agent, so that it can be watched and compared."""
+
+import numpy as np
+
+from gridq.sudoku.agents import SudokuAgent, checked
+from gridq.sudoku.grid import ACTIONS, CELLS
+from gridq.sudoku.rules import legal_moves
+
+
+class SearchAgent(SudokuAgent):
+    """Finds a solution before each move, and plays one of its digits.
+
+    Those digits have the value 1, and every other legal move has 0.
+    """
+
+    aid = "a solver: it backtracks before each move"
+
+    def values(self, boards: np.ndarray, givens: np.ndarray | None = None) -> np.ndarray:
+        from gridq.sudoku.puzzles.solver import first_solutions  # Numba is slow to import
+
+        boards = checked(boards)
+        found, _ = first_solutions(boards.reshape(-1, CELLS))
+        right = (found[:, :, None] == np.arange(1, 10)).reshape(-1, ACTIONS)
+        return np.where(legal_moves(boards), right, np.nan)

@@ -1,0 +1,116 @@
+"""The layers that docs/architecture.md claims, and the paths that releases promised."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
+
+import pytest
+from helpers import ROOT
+
+from gridq._support.moved import MODULES
+
+SOURCE = ROOT / "src"
+# From the bottom up. A part imports only itself and the layers below its own.
+LAYERS = [
+    {"errors", "seeds", "protocols"},
+    {"display"},
+    {"_support"},
+    {"settings", "checkpoints", "environment"},
+    {"games"},
+    {"config", "adapter"},
+    {"catalog"},
+    {"evaluation"},
+    {"learning"},
+    {"runs", "export", "minesweeper", "sudoku"},
+    {"play"},
+    {"cli"},
+    {"__main__"},
+]
+RELEASED = [line.split() for line in (ROOT / "tests/released/names.txt").read_text().splitlines()]
+
+
+def module_name(path):
+    return ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = {module_name(path): path for path in SOURCE.rglob("*.py")}
+
+
+def imports(module):
+    """All that a module imports, inside functions and for annotations too."""
+    found = set()
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found |= {each.name for each in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            paths = [f"{node.module}.{each.name}" for each in node.names]
+            found |= {path if path in FILES else node.module for path in paths}
+    return found
+
+
+IMPORTS = {module: imports(module) for module in FILES if module != "gridq"}
+
+
+def test_each_part_imports_only_the_layers_below_it():
+    height = {part: number for number, layer in enumerate(LAYERS) for part in layer}
+    upward = [
+        (module, other)
+        for module, others in IMPORTS.items()
+        for other in others & IMPORTS.keys()
+        if (mine := module.split(".")[1]) != (theirs := other.split(".")[1])
+        and height[theirs] >= height[mine]
+    ]
+    assert not upward
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = TopologicalSorter({module: x & IMPORTS.keys() for module, x in IMPORTS.items()})
+    assert set(order.static_order()) == set(IMPORTS)
+
+
+def test_the_games_do_not_import_lightning():
+    games = [x for x in IMPORTS if x.split(".")[1] in ("minesweeper", "sudoku")]
+    assert not [x for x in games if any(other.startswith("lightning") for other in IMPORTS[x])]
+
+
+def test_the_source_uses_no_old_path():
+    ours = {x for others in IMPORTS.values() for x in others if x.split(".")[0] == "gridq"}
+    assert ours <= FILES.keys()
+
+
+def test_a_folder_can_be_seen_at_once():
+    folders = {path.parent for path in FILES.values()}
+    assert [x for x in folders if len(list(x.glob("*.py"))) > 20] == []
+
+
+def test_every_released_path_imports_with_its_public_names():
+    missing = [
+        f"{module}.{name}"
+        for module, *names in RELEASED
+        for name in ["__name__", *names]
+        if not hasattr(import_module(module), name)
+    ]
+    assert not missing
+
+
+def test_an_old_path_is_the_new_module_itself():
+    from gridq.sudoku.formats import grids
+
+    from gridq.minesweeper import counting
+
+    assert counting is import_module(f"gridq.{MODULES['minesweeper.counting']}")
+    assert grids is import_module("gridq.sudoku.puzzles.formats.grids")
+    with pytest.raises(ImportError):
+        from gridq.config import no_such_name  # noqa: F401
+
+
+def test_old_paths_work_first_in_a_new_process_and_load_no_torch():
+    program = (
+        "import sys, gridq.folders; from gridq.config import *; from gridq.starting import *;"
+        "gridq.folders.RunFolders, read_yaml, initial_weights, recipe_for;"
+        "assert 'torch' not in sys.modules"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
