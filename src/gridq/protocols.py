@@ -107,6 +107,8 @@ class Cell(NamedTuple):
     text: str = ""
     value: float | None = None  # the agent's value, which colours the cell
     strong: bool = False  # a given digit, or a mine
+    region: int = 0  # a heavy line runs between cells of different regions
+    shaded: bool = False  # it lies in a further unit, such as a diagonal
 
 
 class Frame(NamedTuple):
