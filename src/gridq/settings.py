@@ -6,6 +6,7 @@ A recipe imports torch only when it makes a part, so that a mistyped setting is 
 from __future__ import annotations
 
 from abc import abstractmethod
+from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gridq._support.budget import Budget
 from gridq._support.user_code import user_class
-from gridq.errors import InputError
+from gridq.errors import InputError, unknown
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 
 if TYPE_CHECKING:
@@ -39,13 +40,16 @@ class Trainer(Section):
         default="32-true", description="mixed precision"
     )
     detect_anomaly: bool = Field(default=False, description="find the source of a NaN (slow)")
+    compile: bool = Field(
+        default=False, exclude=True, description="torch.compile the network, for a GPU"
+    )
 
 
 class Validation(Section):
     times: int = Field(default=10, ge=1, le=1000, description="validations, evenly spaced")
     games: int = Field(default=1000, ge=1, le=1_000_000, description="boards in each")
-    keep: Literal["best", "last"] = Field(
-        default="best", description="best.ckpt holds the highest win rate, or the latest agent"
+    keep: Literal["best", "score", "last"] = Field(
+        default="best", description="best.ckpt has the best win rate or score, or is the latest"
     )
 
 
@@ -135,6 +139,9 @@ class Learning(Section):
     algorithm: str | None = Field(
         default=None, description="the name of your own algorithm's class; --algorithm sets it"
     )
+    options: dict[str, bool | int | float | str] = Field(
+        default={}, description="keyword arguments for your own algorithm"
+    )
     loss: Literal["mse", "huber", "cross_entropy"] = Field(
         default="cross_entropy", description="cross_entropy treats outputs as logits"
     )
@@ -155,6 +162,15 @@ class Learning(Section):
     target_update_interval: int = Field(
         default=0, ge=0, description="updates between target copies; 0 is no target network"
     )
+    tau: float = Field(
+        default=1.0, gt=0, le=1, description="share of the way that each copy moves the target"
+    )
+    average: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        description="play with averaged weights, which move this share each update; 0 is off",
+    )
     stored_values: bool = Field(
         default=False, description="with no target network, reuse the values noted in play"
     )
@@ -170,6 +186,7 @@ class Replay(Section):
         default=10_000, ge=1, le=10**13, description="positions kept, per process"
     )
     learning_starts: int = Field(default=200, ge=0, description="random moves before learning")
+    augment: bool = Field(default=True, description="flip and rotate the replayed positions")
     prioritized: bool = Field(default=False, description="replay large errors more often")
     priority_alpha: float = Field(default=0.6, ge=0, le=1, description="0 is uniform replay")
     priority_beta: float = Field(
@@ -185,6 +202,15 @@ class Exploration(Section):
     sure_risk: float = Field(
         default=0.0, ge=0, le=0.5, description="Minesweeper: open all cells under this risk at once"
     )
+
+
+def _check_options(section: str, options: dict[str, Any], kind: type, given: int) -> None:
+    """Refuse options that do not fit the arguments of `kind`, after the first `given`."""
+    arguments = list(signature(kind).parameters.values())[given:]
+    names = [f"{section}.{argument.name}" for argument in arguments]
+    for name in options:
+        if f"{section}.{name}" not in names:
+            raise unknown("setting", f"{section}.{name}", names)
 
 
 class NeuralRecipe(Recipe):
@@ -206,6 +232,10 @@ class NeuralRecipe(Recipe):
             raise ValueError("hindsight needs learning.loss cross_entropy and mask_actions true")
         if learning.double_dqn and not learning.target_update_interval:
             raise ValueError("learning.double_dqn needs a learning.target_update_interval above 0")
+        if learning.tau < 1 and not learning.target_update_interval:
+            raise ValueError("learning.tau needs a learning.target_update_interval above 0, say 1")
+        if learning.options and not learning.algorithm:
+            raise ValueError("learning.options is for your own algorithm, given with --algorithm")
         if self.exploration.sure_risk and not hindsight:
             raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
         if replay.buffer_size < max(replay.games, replay.learning_starts):
@@ -241,6 +271,12 @@ class NeuralRecipe(Recipe):
                 "--algorithm FILE.py:CLASS, or algorithm= in Python"
             )
         return self.built_in_algorithm()
+
+    def make_algorithm(self, network: nn.Module, algorithm: str | type | None = None) -> Any:
+        """The user's `algorithm` or the built-in one, given `learning.options`."""
+        kind, options = self.algorithm_class(algorithm), self.learning.options
+        _check_options("learning.options", options, kind, given=2)
+        return kind(self, network, **options)
 
     def idle_settings(self) -> dict[str, str]:
         idle, exploration = super().idle_settings(), self.exploration

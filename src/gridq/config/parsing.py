@@ -16,6 +16,7 @@ from gridq.errors import InputError, unknown
 Model = TypeVar("Model", bound=BaseModel)
 MOST_CHARACTERS = 100_000
 LONGEST_WORD = 200  # of a setting's name, or of a number
+OPTIONS = ("network.options.", "learning.options.")  # the user's own class checks these names
 
 
 class _Loader(yaml.SafeLoader):
@@ -135,7 +136,7 @@ def validate(model: type[Model], settings: dict[str, Any]) -> Model:
     fields = dict(describe(model))
     for key, value in flatten(settings).items():
         section = any(name.startswith(f"{key}.") for name in fields)
-        if key not in fields and not section and not key.startswith("network.options."):
+        if key not in fields and not section and not key.startswith(OPTIONS):
             raise unknown("setting", key, fields)
         if isinstance(value, bool) and key in fields and fields[key].annotation is not bool:
             raise InputError(f"setting {key}: {str(value).lower()} is not a valid value")

@@ -112,7 +112,7 @@ class ReplayData(LightningDataModule):
                 self.algorithm.play(choose)
         self.emptied, size = False, self.recipe.learning.batch_size
         batch = self.buffer.sample(size, self.generator, self.algorithm.progress)
-        return self.games.vary(batch, self.batches)
+        return self.games.vary(batch, self.batches) if self.recipe.replay.augment else batch
 
     def train_dataloader(self) -> "Epoch":
         trainer = self.trainer

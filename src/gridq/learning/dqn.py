@@ -24,9 +24,21 @@ class DQN(Algorithm):
     def step(self, batch: Batch) -> Tensor:
         if self.target_network is not None:
             if self.updates % self.recipe.learning.target_update_interval == 0:
-                self.target_network.load_state_dict(self.network.state_dict())  # buffers too
+                self.update_target()
             self.target_network.eval()
         return super().step(batch)
+
+    @torch.no_grad()
+    def update_target(self) -> None:
+        """Move the target network `learning.tau` of the way to the online one (Polyak, 1992)."""
+        assert self.target_network is not None
+        tau, target = self.recipe.learning.tau, self.target_network
+        if tau == 1:
+            target.load_state_dict(self.network.state_dict())
+            return
+        torch._foreach_lerp_(list(target.parameters()), list(self.network.parameters()), tau)
+        for old, new in zip(target.buffers(), self.network.buffers(), strict=True):
+            old.copy_(new)  # such as batch norm's statistics, which are averages already
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """Epsilon-greedy moves, with a note of what the best move was worth."""

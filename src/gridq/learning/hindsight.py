@@ -78,7 +78,7 @@ class Hindsight(Algorithm):
 
     @classmethod
     def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
-        names = ("gamma", "target_update_interval", "stored_values", "double_dqn")
+        names = ("gamma", "target_update_interval", "tau", "stored_values", "double_dqn")
         keys = [f"learning.{name}" for name in names]
         keys += ["replay.prioritized", "replay.priority_alpha", "replay.priority_beta"]
         idle = dict.fromkeys(keys, "hindsight learns from the answer, with no Q-learning target")
