@@ -131,7 +131,9 @@ def _from_lightning(file: dict[str, Any], path: object) -> dict[str, Any]:
     """The agent in a file from `ModelCheckpoint`. A Trainer's `ckpt_path` reads the rest."""
     try:
         ours, state = file[FORMAT], file["state_dict"]
-        weights = {key[8:]: value for key, value in state.items() if key.startswith("network.")}
+        averaged = ours["steps"] and file["hyper_parameters"].get("learning", {}).get("average")
+        part = "average." if averaged else "network."
+        weights = {key.removeprefix(part): x for key, x in state.items() if key.startswith(part)}
         counts = {key: ours[key] for key in ("steps", "seconds", "moves")}
         return {key: ours[key] for key in ("version", "name", "processes")} | {
             "format": FORMAT,

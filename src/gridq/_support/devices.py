@@ -1,12 +1,37 @@
-"""Choosing a device that works."""
+"""Choosing a device that works, and the form of a computation that suits it."""
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
 from gridq.display.progress import say
 from gridq.errors import InputError
+
+_as_on_gpu = False
+
+
+def on_gpu_path(where: torch.Tensor | torch.device) -> bool:
+    """Whether to compute in the form that suits a GPU, for this tensor or on this device.
+
+    A CPU gains by skipping work. A GPU gains by few operations of fixed shapes, and by never
+    making Python wait for a result.
+    """
+    device = where.device if isinstance(where, torch.Tensor) else where
+    return _as_on_gpu or device.type != "cpu"
+
+
+@contextmanager
+def gpu_path() -> Iterator[None]:
+    """Take the GPU's forms on a CPU too, to test them, count their operations or export them."""
+    global _as_on_gpu
+    before, _as_on_gpu = _as_on_gpu, True
+    try:
+        yield
+    finally:
+        _as_on_gpu = before
 
 
 def cuda_problem() -> str | None:

@@ -36,9 +36,12 @@ def run(arguments: Namespace) -> int:
         say(f"  {shlex.join(again + network)}")
         return 128 + result.stopped_by
     recipe, settings = result.recipe, result.recipe.validation
+    kept = f"the {settings.keep} agent"
+    if settings.keep == "score" and (scores := result.history.get("val/score")):
+        kept = f"the best agent scores {max(score for _, score in scores):,.4g} and"
     print(
         f"{result.name}: {progress.steps:,} steps and {progress.moves:,} moves in "
-        f"{progress.seconds / 60:.1f} min; the {settings.keep} agent wins "
+        f"{progress.seconds / 60:.1f} min; {kept} wins "
         f"{progress.best_win_rate:.1%} of {settings.games:,} validation games on {recipe.boards()}"
     )
     options = [(f"--{key.replace('_', '-')}", str(x)) for key, x in recipe.task_options().items()]

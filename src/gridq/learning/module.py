@@ -1,6 +1,7 @@
 """The one LightningModule: it plays, learns, logs, validates and saves, under any Trainer."""
 
 import time
+from copy import deepcopy
 from pathlib import Path
 from statistics import fmean
 from typing import IO, Any, Self
@@ -42,9 +43,12 @@ class QLearner(LightningModule):
         self.save_hyperparameters(recipe.model_dump())
         self.recipe, self.network, self.config_name = recipe, network, name or recipe.kind
         self.algorithm: Algorithm = recipe.algorithm_class(algorithm)(recipe, network)
+        averaged = recipe.learning.average > 0
+        self.average = deepcopy(network).requires_grad_(False) if averaged else None
         self.use(data or ReplayData(recipe))
         self.processes = Processes()
         self.steps, self.seconds = 0, 0.0  # of the budget
+        self.averaged_at = 0  # the step whose weights joined the average last
         self.logged: dict[str, float] = {}  # by the latest step or validation, at full precision
 
     def use(self, data: ReplayData) -> None:
@@ -55,8 +59,13 @@ class QLearner(LightningModule):
         return self.algorithm.ask(observation)
 
     def agent(self, seed: int = 0, quick: bool = False) -> Agent:
-        """A player with the present weights. A `quick` one thinks only as long as in training."""
-        return self.recipe.make_agent(self.network.eval(), seed, quick)
+        """A player of `played`. A `quick` one thinks only as long as in training."""
+        return self.recipe.make_agent(self.played.eval(), seed, quick)
+
+    @property
+    def played(self) -> nn.Module:
+        """The network that is judged and kept: `average`, if there is one, or else `network`."""
+        return self.average if self.average is not None and self.steps else self.network
 
     @property
     def progress(self) -> float:
@@ -135,6 +144,9 @@ class QLearner(LightningModule):
         self.timed = (self.moves(), time.monotonic())
         self.follow_budget()
         self.trainer.should_stop |= self.progress >= 1
+        if self.average is not None:  # `on_train_batch_end` would come after the callbacks save
+            self.averaged_at = self.steps
+            self.trainer.optimizers[0].register_step_post_hook(self.update_average)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         return self.algorithm.step(batch)
@@ -153,6 +165,13 @@ class QLearner(LightningModule):
             self.log_dict(self.logged)
         # This also has Lightning log and validate once more, wherever the epoch stands.
         self.trainer.should_stop |= over
+
+    def update_average(self, *_: Any) -> None:
+        """At first it is a plain mean of all steps, so that the untrained weights fade at once."""
+        if self.average is not None and self.averaged_at != self.steps:
+            share = max(self.recipe.learning.average, 1 / self.steps)
+            optimizers.move_average(self.average, self.network, share)
+            self.averaged_at = self.steps
 
     def on_train_batch_end(self, *_: Any) -> None:
         self.follow_budget()

@@ -1,9 +1,9 @@
-"""The optimiser and its learning rate, as the settings ask."""
+"""The optimiser, its learning rate and the running average of the weights."""
 
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gridq.learning.muon import Muon
 from gridq.settings import Learning
@@ -32,3 +32,20 @@ def learning_rate(learning: Learning, progress: float) -> float:
     if learning.schedule == "constant":
         return learning.learning_rate
     return learning.learning_rate * min(0.01 + progress / WARM_UP, 1 - progress)
+
+
+@torch.no_grad()
+def move_average(average: nn.Module, network: nn.Module, share: float) -> None:
+    """Move each weight of `average` by `share` of the way to that of `network`.
+
+    Batch norm's statistics describe the weights, so they are averaged with them. Any other
+    buffer, such as a count or a mask, is copied.
+    """
+    old, new = list[Tensor](average.parameters()), list[Tensor](network.parameters())
+    for (name, ours), theirs in zip(average.named_buffers(), network.buffers(), strict=True):
+        if name.endswith(("running_mean", "running_var")):
+            old.append(ours)
+            new.append(theirs)
+        else:
+            ours.copy_(theirs)
+    torch._foreach_lerp_(old, new, share)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from lightning.fabric.utilities.apply_func import move_data_to_device
+from torch import nn
 
 from gridq import checkpoints
 from gridq.checkpoints import FORMAT, VERSION
@@ -16,7 +17,12 @@ def ranks_of(module: Any) -> list[dict[str, Any]]:
 
 
 def weights_of(module: Any) -> dict[str, Any]:
-    return {name: tensor.cpu() for name, tensor in module.network.state_dict().items()}
+    """Those that play: with `learning.average`, the averaged ones."""
+    return _on_cpu(module.played)
+
+
+def _on_cpu(network: nn.Module) -> dict[str, Any]:
+    return {name: tensor.cpu() for name, tensor in network.state_dict().items()}
 
 
 def resume_state(module: Any) -> dict[str, Any]:
@@ -26,7 +32,7 @@ def resume_state(module: Any) -> dict[str, Any]:
         "ranks": ranks_of(module),
         "optimizer": move_data_to_device(trainer.optimizers[0].state_dict()["state"], "cpu"),
         "precision": trainer.precision_plugin.state_dict(),
-    }
+    } | ({} if module.average is None else {"network": _on_cpu(module.network)})
 
 
 def add_to(checkpoint: dict[str, Any], module: Any) -> None:
@@ -85,7 +91,9 @@ def module_tensors(saved: dict[str, Any], module: Any) -> dict[str, Any]:
     if "state_dict" in saved:
         return dict(saved["state_dict"])
     ranks = saved["resume"]["ranks"] if "resume" in saved else [{"algorithm": {"tensors": {}}}]
-    parts = {"network": saved["weights"], "algorithm": ranks[0]["algorithm"]["tensors"]}
+    latest = saved.get("resume", {}).get("network", saved["weights"])
+    parts = {"network": latest, "algorithm": ranks[0]["algorithm"]["tensors"]}
+    parts |= {} if module.average is None else {"average": saved["weights"]}
     found = {f"{part}.{key}": x for part, tensors in parts.items() for key, x in tensors.items()}
     return dict(module.state_dict()) | found
 

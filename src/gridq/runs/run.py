@@ -8,7 +8,7 @@ from gridq.checkpoints import Progress
 from gridq.settings import Recipe
 
 CURVES = ("train/score", "train/win_rate", "val/score", "val/win_rate")
-MOST_POINTS = 2000  # per curve in a checkpoint; TensorBoard gets them all
+MOST_POINTS = 2000  # per training curve in a checkpoint; TensorBoard gets them all
 
 
 class Run:
@@ -48,17 +48,24 @@ class Run:
         for tag in CURVES:
             if tag in scalars:
                 curve = self.history.setdefault(tag, [])
-                if len(curve) >= MOST_POINTS:
+                if len(curve) >= MOST_POINTS and tag.startswith("train/"):
                     del curve[1::2]
                 curve.append([self.progress.moves, scalars[tag]])
         earlier = self.latest["scalars"] if self.latest["moves"] == self.progress.moves else {}
         self.latest = {"moves": self.progress.moves, "scalars": earlier | scalars}
 
     def validated(self, win_rate: float) -> bool:
-        """Note a validation, and say whether its agent is the one to keep."""
+        """Note a validation, and say whether its agent is the one to keep.
+
+        Its figures are in `history` already.
+        """
         progress = self.progress
         progress.validated_steps, progress.validated_seconds = progress.steps, progress.seconds
-        keep = win_rate >= progress.best_win_rate or self.recipe.validation.keep == "last"
+        if self.recipe.validation.keep == "score":
+            scores = [score for _, score in self.history["val/score"]]
+            keep = scores[-1] >= max(scores)
+        else:
+            keep = win_rate >= progress.best_win_rate or self.recipe.validation.keep == "last"
         if keep:
             progress.best_win_rate = win_rate
         return keep
