@@ -7,6 +7,7 @@ from typing import Any
 from gridq.cli.parser import JUDGING
 from gridq.evaluation.api import evaluate
 from gridq.evaluation.tables import rate_with_interval
+from gridq.games import all_options
 
 
 def run(arguments: Namespace) -> None:
@@ -28,5 +29,5 @@ def run(arguments: Namespace) -> None:
 
 
 def judging_options(arguments: Namespace) -> dict[str, Any]:
-    names = [option[2:].replace("-", "_") for option in ("--board", "--network", *JUDGING.split())]
+    names = [option[2:] for option in ("--network", *JUDGING.split())] + list(all_options())
     return {name: getattr(arguments, name) for name in names}

@@ -34,28 +34,18 @@ def whole(low: int, high: int) -> Callable[[str], int]:
 OPTIONS: dict[str, dict[str, Any]] = {
     "--agent": {"help": AGENT},
     "--algorithm": {"metavar": "FILE.py:CLASS", "help": "your own algorithm"},
-    "--board": {"help": "ROWSxCOLUMNS/MINES, beginner (default), intermediate or expert"},
     "--device": {"help": "where networks play: cpu (default), cuda, cuda:N, mps or auto"},
-    "--first-click": {"choices": ("safe", "zero", "none"), "help": "default: safe"},
     "--game": {"help": "the game of an agent that does not name its own"},
     "--games": {"type": whole(1, 10**7), "help": "default: 1,000, or all of --puzzles"},
-    "--givens": {
-        "type": whole(0, 80),
-        "metavar": "N",
-        "help": "Sudoku boards that start with N random digits of a random grid",
-    },
+    "--grid": {"metavar": "NAME", "help": "such as 6x6, 16x16 or 9x9/diagonal; default: 9x9"},
     "--init": {"metavar": "AGENT", "help": "start from this trained agent's weights"},
     "--json": {"action": "store_true", "help": "print JSON"},
     "--latest": {"action": "store_true", "help": "a name means your latest run, if you have one"},
     "--network": {"metavar": "FILE.py:CLASS", "help": "your own network"},
     "--opening": {
-        "type": whole(0, 81),
+        "type": whole(0, 256),
         "metavar": "N",
         "help": "a Sudoku network varies its moves until the board has N digits",
-    },
-    "--puzzles": {
-        "metavar": "FILE",
-        "help": "Sudoku puzzles, or 'generated'; default: empty boards",
     },
     "--seed": {"type": whole(0, 2**63 - 1), "default": 0, "help": "picks the boards (default 0)"},
     "--settings": {"action": "store_true", "help": "list the config's settings and stop"},
@@ -65,12 +55,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "choose between agents on validation boards, and report on test boards (default)",
     },
 }
-JUDGING = "--first-click --puzzles --givens --opening --games --seed --split --game --device"
+JUDGING = "--opening --games --seed --split --game --device"
 TRAINING = "--network --algorithm --init --settings"
 PLAYING = "--agent --json --network --device"
+ON_BOARDS = ("evaluate", "compare", "watch")  # the commands that take the games' options
 
 
-def build() -> tuple[Parser, dict[str, Parser]]:
+def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
+    """The parser, and each command's own. Without the games' options, no game is imported."""
     parser = Parser(prog="gridq", description="Deep Q-learning for Sudoku and Minesweeper.")
     parser.add_argument("--version", action="version", version=f"gridq {version('gridq')}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -95,13 +87,11 @@ def build() -> tuple[Parser, dict[str, Parser]]:
 
     add = command("evaluate", "play unseen boards and report the win rate", f"{JUDGING} --json")
     add("agent", help=AGENT)
-    for option in ("--board", "--network"):
-        add(option, **OPTIONS[option])
+    add("--network", **OPTIONS["--network"])
     add("--as-validated", action="store_true", help="repeat the run's own validation exactly")
 
     add = command("compare", "play several agents on the same boards", f"{JUDGING} --json --latest")
     add("agents", nargs="*", metavar="AGENT", help=f"{AGENT}; default: six for Minesweeper")
-    add("--board", action="append", help="repeat for more; default: 5x5/3, 7x7/5 and beginner")
     add(
         "--network",
         action="append",
@@ -110,11 +100,11 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     )
     add("--report", metavar="DIR", type=Path, help="write CSV, JSON and an HTML page there")
 
-    add = command("solve", "solve Sudoku puzzles", PLAYING)
+    add = command("solve", "solve Sudoku puzzles", f"{PLAYING} --grid")
     add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin", **piped)
     add("--no-search", action="store_true", help="the network alone, with nothing taken back")
 
-    add = command("create", "make Sudoku puzzles with one solution", PLAYING)
+    add = command("create", "make Sudoku puzzles with one solution", f"{PLAYING} --grid")
     add("--latest", **OPTIONS["--latest"])
     add("--count", type=whole(1, 100_000), default=1, help="default: 1")
     add("--difficulty", choices=("full", "easy", "medium", "hard", "expert"), default="medium")
@@ -127,15 +117,7 @@ def build() -> tuple[Parser, dict[str, Parser]]:
 
     add = command("watch", "watch a game with the agent's values as a heat map")
     add("agent", help=AGENT)
-    for option in (
-        "--board",
-        "--first-click",
-        "--givens",
-        "--seed",
-        "--game",
-        "--network",
-        "--device",
-    ):
+    for option in ("--opening", "--seed", "--game", "--network", "--device"):
         add(option, **OPTIONS[option])
     add("--puzzle", help="a pasted Sudoku, or a file's first; default: an empty board")
     add("--gif", metavar="FILE", type=Path, help="save the game there in place of showing it")
@@ -145,6 +127,16 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     add("--port", type=whole(0, 65535), default=8765, help="default: 8765; 0 takes any free one")
     add("--no-browser", action="store_true", help="print the address without opening it")
     add("--device", **OPTIONS["--device"])
+    add(
+        "--network",
+        action="append",
+        metavar="FILE.py:CLASS",
+        help="also list the runs that need this network; repeat it for several",
+    )
+
+    add = command("export", "write a network for use without gridq", "--grid --network")
+    add("agent", help="a name from 'gridq agents', a checkpoint or a run's folder")
+    add("file", type=Path, help="FILE.pt2 for a torch.export program, or FILE.onnx")
 
     add = command("table", "look inside a Minesweeper Q-table", "--json")
     add("agent", nargs="?", default="minesweeper-tabular", help=f"{AGENT}; default: %(default)s")
@@ -164,14 +156,31 @@ def build() -> tuple[Parser, dict[str, Parser]]:
     add("--jobs", type=whole(1, 256), default=1, help="runs at once (default 1)")
 
     command("agents", "list the agents and the configs")
+    for name in ON_BOARDS if with_games else ():
+        _add_game_options(commands.choices[name], name)
     return parser, commands.choices
+
+
+def _add_game_options(parser: Parser, command: str) -> None:
+    """Each stays text, or None if it is not given, until the game that it is for reads it."""
+    from gridq.games import all_options  # a user's game may import torch
+
+    add = parser.add_argument_group("which boards").add_argument
+    for name, option in all_options().items():
+        about = option.about.replace("%", "%%")
+        if (command, name) == ("compare", "board"):
+            add(option.flag, action="append", help="repeat it; default: 5x5/3, 7x7/5 and beginner")
+        elif option.type is bool:
+            add(option.flag, action="store_true", default=None, help=about)
+        elif (command, name) != ("watch", "puzzles"):  # it plays one, which is --puzzle
+            choices = "|".join(map(str, option.choices))
+            add(option.flag, metavar=choices or name.upper(), help=about)
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
     """For train and sweep, `overrides` holds the dotted settings, as text."""
-    parser, commands = build()
-    if not argv:
-        argv = ["--help"]
+    argv = argv or ["--help"]
+    parser, commands = build(with_games=argv[0] in ON_BOARDS)
     if not argv[0].startswith("-") and argv[0] not in commands:
         raise unknown("command", argv[0], commands)
     options = commands[argv[0]]._option_string_actions if argv[0] in commands else None

@@ -7,11 +7,12 @@ from gridq.adapter import as_player
 from gridq.catalog import Loaded, Networks, Source, load_all
 from gridq.errors import InputError
 from gridq.evaluation.rollout import check_game
-from gridq.games import Game, all_games, find_game
+from gridq.games import Game, Option, all_games, find_game
 from gridq.protocols import Task
 from gridq.seeds import derive_seed
 
 GAMES, MOST_GAMES = 1000, 10**7
+MOST_CELLS = 256  # of a Sudoku
 
 
 class Lineup(NamedTuple):
@@ -28,12 +29,17 @@ class Lineup(NamedTuple):
     def task(self, games: int | None, options: dict[str, Any]) -> tuple[Task, int]:
         """The task for the game's own `options`, and how many of its boards to play."""
         _check_whole("games", games, 1, MOST_GAMES)
-        given = {name: value for name, value in options.items() if value is not None}
-        for name in given.keys() - set(self.game.options):
-            flag = f"--{name.replace('_', '-')}"
-            takers = [game.name.title() for game in all_games().values() if name in game.options]
+        own = self.game.named_options
+        for name in _chosen(options) - own.keys():
+            takers = [x.name.title() for x in all_games().values() if name in x.named_options]
             cause = f"is for {' and '.join(takers)}" if takers else "is no option of any game"
-            raise InputError(f"{flag} {cause}; this agent plays {self.game.name.title()}")
+            plays = self.game.name.title()
+            raise InputError(f"{Option(name).flag} {cause}; this agent plays {plays}")
+        given = {
+            name: option.read(options[name])
+            for name, option in own.items()
+            if options.get(name) is not None
+        }
         task = self.game.task(self.split, self.seed, games, **given)
         size = getattr(task, "size", None)
         return task, min(games or size, size) if size else games or GAMES
@@ -58,7 +64,7 @@ def line_up(
     if split not in ("test", "validation"):
         raise InputError(f"the split is test or validation, not {split!r:.40}")
     _check_whole("seed", seed, 0, 2**63 - 1)
-    _check_whole("opening", opening, 0, 81)
+    _check_whole("opening", opening, 0, MOST_CELLS)
     players = load_all(agents, _tie_seed(split, seed), network, device)
     named = game or next((each.agent.game for each in players if each.agent.game), None)
     found = find_game(named) if named else _game_taking(options, players[0].name)
@@ -81,9 +87,14 @@ def _tie_seed(split: str, seed: int) -> int:
     return seed if split == "test" else derive_seed(split, "ties", seed)
 
 
+def _chosen(options: dict[str, Any]) -> set[str]:
+    """A flag that is off says nothing about the game."""
+    return {name for name, value in options.items() if value is not None and value is not False}
+
+
 def _game_taking(options: dict[str, Any], name: str) -> Game:
-    given = {key for key, value in options.items() if value is not None}
-    takers = [game for game in all_games().values() if given and given <= set(game.options)]
+    given = _chosen(options)
+    takers = [x for x in all_games().values() if given and given <= x.named_options.keys()]
     if len(takers) != 1:
         raise InputError(
             f"{name} does not say which game it plays: add --game, or game= in Python, "
