@@ -4,13 +4,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import pattern_board
 from hypothesis import given
 from hypothesis import strategies as st
 from test_minesweeper_search import guesses_for, most_wins, parts, small_positions, stuck_positions
 
 from gridq import InputError
+from gridq.minesweeper.agents import ExactAgent
 from gridq.minesweeper.hints import wording
 from gridq.minesweeper.hints.formats import parse_position
+from gridq.minesweeper.solvers import exact
 
 BOARD = [[0, 1, -1, -1], [0, 2, -1, -1], [0, 1, -1, -1]]
 
@@ -144,3 +147,40 @@ def test_any_object_with_act_gives_a_hint():
     assert tuple(record["move"]) == (2, 3) and "though there is a safe cell" in record["reason"]
     assert record["agent_estimate"] == [[None] * 4] * 3
     json.dumps(record, allow_nan=False)
+
+
+def test_the_record_holds_every_warning_that_the_command_gives(gridq, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setattr(exact, "MOST_COUNTS", 0)
+    text = "6x3x4\n0F????\n01???1\n011???"
+    Path("p.txt").write_text(text)
+    _, out, err = gridq("hint", "p.txt", "--mines", 3)
+    total, estimates, flags = hint_on(gridq, text, 3, "--json")["warnings"]
+    assert total in err and "3, in place of the text's 4" in total
+    assert estimates in out and "estimates" in estimates
+    assert flags in out and "(1, 2)" in flags
+    assert wording.hint(text, 3, ExactAgent(), ExactAgent())["warnings"] == [
+        total,
+        estimates,
+        flags,
+    ]
+    assert wording.hint("2x1x1\n1F", 1, ExactAgent(), ExactAgent())["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5x2x3\n12345\n?????",
+        "4x4x3\n0123\n1???\n2???\n3???",
+        "9x9x30\n" + typed(np.where(np.tri(9, dtype=bool), pattern_board() % 9, -1)),
+        "01??\n02??\n01??",
+    ],
+)
+def test_refusals_fit_a_player_who_paints_or_pastes_in_the_page(text):
+    with pytest.raises(InputError, match=r"impossible position|how many mines") as refusal:
+        wording.hint(text, None, ExactAgent(), ExactAgent())
+    assert not re.search("header|line|--|gridq", str(refusal.value))
+
+
+def test_the_default_agent_is_the_look_ahead(gridq):
+    assert hint_on(gridq, "1?\n1?", 1, "--json")["agent"] == "minesweeper-lookahead"

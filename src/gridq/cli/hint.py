@@ -20,17 +20,20 @@ from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent
 from gridq.minesweeper.hints.analysis import Advice, advise
 from gridq.minesweeper.hints.formats import MOST_CHARACTERS, Seen
 from gridq.minesweeper.hints.wording import (
+    analysis_warnings,
     as_record,
     candidates,
+    listed,
     percent,
     read_position,
+    reading_warnings,
     reason,
     why,
 )
 from gridq.minesweeper.rules import HIDDEN
 from gridq.minesweeper.solvers.hybrid import HybridAgent
 
-DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-hybrid", "minesweeper-hindsight"
+DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-lookahead", "minesweeper-hindsight"
 GUESSES_SHOWN = 5
 
 Labels = list[list[Text]]
@@ -39,9 +42,9 @@ Labels = list[list[Text]]
 def run(arguments: Namespace) -> None:
     source = "stdin" if arguments.position == "-" else arguments.position
     text = read_text(arguments.position, MOST_CHARACTERS)
-    seen, total = read_position(text, arguments.mines, source)
-    if seen.mines not in (None, total):
-        say(f"Using --mines {total} in place of the header's {seen.mines}.")
+    seen, total = read_position(text, arguments.mines, source, remedy="add --mines N")
+    for warning in reading_warnings(seen, total):
+        say(warning)
 
     name = arguments.agent or DEFAULT_AGENT
     loaded = load(name, 0, arguments.network, arguments.device)
@@ -61,8 +64,8 @@ def run(arguments: Namespace) -> None:
     show_boards(seen, advice, total, judge, width)
     for label, cells in (("Certainly safe", advice.safe), ("Certainly mines", advice.mines)):
         tell(f"{label} (row, column): {listed(cells)}", width)
-    if (wrong := seen.flags & advice.safe).any():
-        tell(f"Wrong flags, on cells that are provably safe: {listed(wrong)}", width)
+    for warning in analysis_warnings(seen, advice):
+        tell(warning, width)
     if guesses := candidates(advice):
         show_guesses(guesses)
     opens = ""
@@ -75,8 +78,7 @@ def run(arguments: Namespace) -> None:
 
 def show_boards(seen: Seen, advice: Advice, total: int, judge: str, width: int) -> None:
     """The chances and the estimates; where those had to be cut up, the board in one piece too."""
-    kind = "exact" if advice.exact else "ESTIMATES, as exact counting would take too long"
-    tell(f"Chance of a mine, {total} in all: {kind}", width)
+    tell(f"Chance of a mine, {total} in all: {'exact' if advice.exact else 'ESTIMATES'}", width)
     if seen.flags.any():
         tell("F is your flag: alone on a certain mine, and F! on a safe cell.", width)
     show(draw(labels(seen, advice, advice.chances, proofs=True), 4, advice.move, width))
@@ -166,7 +168,3 @@ def tell(text: str, width: int) -> None:
     joined = re.sub(r"(\(\d+,) ", "\\1\0", text)
     lines = textwrap.fill(joined, width, break_long_words=False, break_on_hyphens=False)
     print(lines.replace("\0", " "))
-
-
-def listed(cells: np.ndarray) -> str:
-    return " ".join(f"({r + 1}, {c + 1})" for r, c in np.argwhere(cells)) or "none"

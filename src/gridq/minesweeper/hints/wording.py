@@ -13,18 +13,45 @@ from gridq.minesweeper.rules import HIDDEN
 def hint(
     text: str, mines: int | None, agent: Any, estimator: Any, source: str = "the position"
 ) -> dict[str, Any]:
-    """The record of docs/hints.md. `agent` picks the move, and `estimator` is a network."""
+    """The record that `gridq hint --json` prints, with every warning; see docs/hints.md.
+
+    Args:
+        text: A position in one of the formats of docs/positions.md.
+        mines: The mine total, or None to take the one in the text.
+        agent: The player that picks the move.
+        estimator: A network, whose estimates stand beside the exact chances.
+        source: What messages call the text.
+    """
     seen, total = read_position(text, mines, source)
     return as_record(seen, total, advise(seen.board, total, agent, estimator))
 
 
-def read_position(text: str, mines: int | None, source: str) -> tuple[Seen, int]:
-    """The position and its mine total: `mines`, or else the header's."""
+def read_position(
+    text: str, mines: int | None, source: str, remedy: str = "give the mine total"
+) -> tuple[Seen, int]:
+    """The position and its total: `mines`, or else the text's. With neither, it asks `remedy`."""
     seen = parse_position(text, source, expect_header=mines is None, mines=mines)
     total = seen.mines if mines is None else mines
     if total is None:
-        raise InputError(f"{source} has no header with the mine total: add --mines N")
+        raise InputError(f"{source} does not say how many mines there are: {remedy}")
     return seen, total
+
+
+def reading_warnings(seen: Seen, total: int) -> list[str]:
+    """What a player must know about how the text was read, in whole sentences."""
+    if seen.mines in (None, total):
+        return []
+    return [f"Using the mine total that you gave, {total}, in place of the text's {seen.mines}."]
+
+
+def analysis_warnings(seen: Seen, advice: Advice) -> list[str]:
+    """What a player must know before trusting the chances or the flags, in whole sentences."""
+    warnings = []
+    if not advice.exact:
+        warnings.append("The chances are estimates, as exact counting would take too long.")
+    if (wrong := seen.flags & advice.safe).any():
+        warnings.append(f"Wrong flags, on cells that are provably safe: {listed(wrong)}.")
+    return warnings
 
 
 def reason(seen: Seen, advice: Advice) -> str:
@@ -121,7 +148,13 @@ def as_record(seen: Seen, total: int, advice: Advice) -> dict[str, Any]:
         "safe_cells": np.argwhere(advice.safe).tolist(),
         "mine_cells": np.argwhere(advice.mines).tolist(),
         "wrong_flags": np.argwhere(seen.flags & advice.safe).tolist(),
+        "warnings": reading_warnings(seen, total) + analysis_warnings(seen, advice),
     }
+
+
+def listed(cells: np.ndarray) -> str:
+    """The (row, column) of each true cell of an (H, W) mask, counted from 1."""
+    return " ".join(f"({r + 1}, {c + 1})" for r, c in np.argwhere(cells)) or "none"
 
 
 def percent(chance: float, digits: int) -> str:

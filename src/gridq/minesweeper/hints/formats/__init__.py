@@ -13,7 +13,8 @@ from gridq.errors import InputError
 from gridq.games import all_games
 from gridq.minesweeper.hints.formats.layout import check_blanks, check_rows, to_rows, without_labels
 from gridq.minesweeper.hints.formats.lines import Line, check_titles, find_board, stated_total
-from gridq.minesweeper.hints.formats.marks import fits, interpret
+from gridq.minesweeper.hints.formats.marks import MARKS, fits, interpret
+from gridq.minesweeper.rules import MAX_SIDE
 
 __all__ = ["MOST_CHARACTERS", "Seen", "parse_position"]
 
@@ -41,6 +42,8 @@ def parse_position(
 
     `mines` is the total if the caller knows it, which can rule out a reading.
     """
+    if seen := _read_plain(text, mines, name):
+        return seen
     _refuse_other_files(text, name)
     titles, lines = find_board(text, name)
     first = next(line for line in lines if not line.blank)
@@ -68,6 +71,21 @@ def parse_position(
             f"zeros? Write 'Mines: {total}', or 0 for every empty cell"
         )
     return Seen(board, flags, total)
+
+
+def _read_plain(text: str, mines: int | None, name: str) -> Seen | None:
+    """A header and exactly the rows that it announces, which is how the page sends a board.
+
+    Such rows are cells even where they look like labels or a Sudoku.
+    """
+    header, *rows = text.rstrip().split("\n")
+    if not (found := _HEADER.fullmatch(header)) or not MARKS.issuperset("".join(rows)):
+        return None
+    width, height, total = map(int, found.groups())
+    if max(width, height) > MAX_SIDE or not rows or list(map(len, rows)) != [width] * height:
+        return None
+    marks = np.array(list(map(list, rows)))
+    return Seen(*interpret(marks, total if mines is None else mines, name), total)
 
 
 def _could_be_the_top_row(text: str, board: np.ndarray) -> bool:
@@ -104,5 +122,5 @@ def _refuse_other_files(text: str, name: str) -> None:
     for game in all_games().values():
         if game.recognises and (command := game.recognises(text, name)):
             raise InputError(
-                f"{name} is a {game.name.title()}, and hint is for Minesweeper: use '{command}'"
+                f"{name} is a {game.name.title()}, not a Minesweeper position: use '{command}'"
             )
