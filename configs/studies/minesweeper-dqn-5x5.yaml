@@ -1,7 +1,14 @@
-# The network on the table's own board. The study sets the steps to match the table's moves.
-extends: minesweeper-dqn
+# A network with the table's board, rewards and discount, and nothing else to learn from.
+kind: minesweeper
 steps: 3300
-game: {board: 5x5/3, extra_mines: 0}
-learning: {batch_size: 64}
-replay: {games: 128}
-validation: {games: 200, keep: last}
+game: {board: 5x5/3}
+network: {channels: 24, rounds: 4}
+learning:
+  optimizer: muon
+  learning_rate: 1.0e-2
+  batch_size: 64
+  gamma: 0.1
+  stored_values: true  # at this discount a stale value does little harm, and saves a forward pass
+replay: {games: 128, buffer_size: 50000}
+exploration: {random_start: 0.05, random_end: 0.01}
+validation: {times: 5, games: 200, keep: last}

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Generator, Tensor
 
 from gridq._support.tensor_cache import constant
-from gridq.minesweeper.rules import HIDDEN, MINE_REWARD, MOVE_SCORE, WIN_SCORE, Board
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, MOVE_SCORE, WIN_SCORE, Board, Rewards
 from gridq.protocols import Batch, Observation, Step
 
 
@@ -45,9 +45,14 @@ class MinesweeperGames:
     totals: tuple[str, ...] = ("score",)
 
     def __init__(
-        self, board: Board, count: int, generator: Generator, most_mines: int | None = None
+        self,
+        board: Board,
+        count: int,
+        generator: Generator,
+        most_mines: int | None = None,
+        rewards: Rewards = DEFAULT_REWARDS,
     ) -> None:
-        self.board, self.count, self.generator = board, count, generator
+        self.board, self.count, self.generator, self.rewards = board, count, generator, rewards
         self.most_mines = most_mines or board.mines
         self.device = generator.device
         self.actions = board.cells
@@ -74,7 +79,7 @@ class MinesweeperGames:
         """Open one cell per game, and with it any `sure` cells, (N, H * W).
 
         They count as they would one by one, the action first and then in the order of the cells:
-        not if an earlier one has opened them, and not after a mine.
+        not if an earlier one has opened them, and not after the game's end. Each is paid.
         """
         view, total = self.observe()
         hidden = view == HIDDEN
@@ -95,8 +100,8 @@ class MinesweeperGames:
             opened, counted = reached > 0, (reached == rank) & (rank > 0)
 
         opened = opened | ~hidden
-        won = (opened | mines).flatten(1).all(dim=1) & ~lost
-        done = won | lost
+        won = (opened | mines).flatten(1).all(dim=1)
+        lost, done = lost & ~won, won | lost
         safe_moves = counted.sum(dim=(1, 2))
         score = self.state["score"] + safe_moves * MOVE_SCORE + won * (WIN_SCORE - MOVE_SCORE)
 
@@ -109,7 +114,10 @@ class MinesweeperGames:
         good = ~mines if self.board.first_click == "none" else ~mines | first
         moves = (safe_moves + lost).clamp(min=1)
         revealed = {"good": good.flatten(1)}
-        return Step(lost * MINE_REWARD, done, won, moves, {"score": score}, revealed)
+        repeated = (chosen & ~hidden).flatten(1).any(dim=1)
+        mine, safe, win, repeat = self.rewards
+        reward = lost * mine + safe_moves * safe + won * win + repeated * repeat
+        return Step(reward.float(), done, won, moves, {"score": score}, revealed)
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         which = turn % len(self.symmetries)

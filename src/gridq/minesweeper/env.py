@@ -1,5 +1,6 @@
 """`gridq/Minesweeper-v0`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from gymnasium import spaces
 
 from gridq.environment import GridEnv, whole_number
 from gridq.minesweeper.drawing import frame
-from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper
+from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper, Rewards
 from gridq.protocols import Frame
 
 
@@ -16,6 +17,7 @@ class MinesweeperEnv(GridEnv):
 
     Clicking an open cell does nothing, so a game is truncated after `time_limit` actions:
     by default, twice the number of cells. `reset(options={"number": k})` starts test board k.
+    `rewards` may set any of mine, safe, win and repeat, which are otherwise -1, 0, 0 and 0.
     """
 
     def __init__(
@@ -24,9 +26,11 @@ class MinesweeperEnv(GridEnv):
         first_click: FirstClick = "safe",
         time_limit: int | None = None,
         render_mode: str | None = None,
+        rewards: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(render_mode)
         self.board = Board.parse(board, first_click)
+        self.rewards = Rewards.parse({} if rewards is None else rewards)
         self.time_limit = time_limit or 2 * self.board.cells
         self.observation_space = spaces.Box(
             HIDDEN, 8, (self.board.rows, self.board.columns), np.int8
@@ -46,7 +50,7 @@ class MinesweeperEnv(GridEnv):
         else:
             order = self.np_random.permutation(self.board.cells).tolist()
             self.game = Minesweeper(self.board, order)
-        self.actions = 0
+        self.game.rewards, self.actions = self.rewards, 0
         return self.observe(), self.info()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:

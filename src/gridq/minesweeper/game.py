@@ -1,7 +1,8 @@
 """Minesweeper, as the rest of gridq sees it.
 
 Observation: (H, W) numbers with -1 for hidden, and the mine total. Action: `row * W + column`.
-Reward: -1 for a mine, else 0. It ends at a mine, or when every safe cell is open.
+Reward: -1 for a mine, else 0, unless `game.rewards` says otherwise.
+It ends at a mine, or when every safe cell is open.
 """
 
 from gridq.games import Game, Named, later

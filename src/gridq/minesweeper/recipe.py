@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf, isinf
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gridq.minesweeper.rules import HIDDEN, MINE_REWARD, Board, FirstClick
+from gridq.minesweeper.rules import HIDDEN, LARGEST_REWARD, MINE_REWARD, Board, FirstClick, Rewards
 from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 from gridq.settings import Network, NeuralRecipe, PlainRecipe, Recipe, Section, Validation
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
-    from torch import Generator, nn
+    from torch import Generator, Tensor, nn
 
     from gridq.minesweeper.neural.agent import NetworkAgent
+
+
+def _reward(default: float, description: str) -> Any:
+    return Field(default=default, ge=-LARGEST_REWARD, le=LARGEST_REWARD, description=description)
+
+
+class RewardSettings(Section):
+    mine: float = _reward(MINE_REWARD, "for opening a mine")
+    safe: float = _reward(0.0, "for each click that opens a safe cell")
+    win: float = _reward(0.0, "added for the click that wins")
+    repeat: float = _reward(0.0, "for a click on a cell that is open already")
+
+    def parsed(self) -> Rewards:
+        return Rewards(**self.model_dump())
 
 
 class GameSettings(Section):
     board: str = Field(default="beginner", description="ROWSxCOLUMNS/MINES or a name")
     first_click: FirstClick = Field(default="safe", description="in training and in validation")
+    rewards: RewardSettings = RewardSettings()
 
     def parsed(self) -> Board:
         return Board.parse(self.board, self.first_click)
@@ -67,12 +83,18 @@ class TableRecipe(_OnBoards, PlainRecipe):
 
     table: TableSettings = TableSettings()
 
+    def idle_settings(self) -> dict[str, str]:
+        idle = super().idle_settings()
+        idle["game.rewards.repeat"] = "a table never clicks an open cell"
+        return idle
+
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
     ) -> PlainTraining:
         from gridq.minesweeper.tabular.training import TableTraining
 
-        return TableTraining(self.table, self.game.parsed(), self.seed, weights, state)
+        board, rewards = self.game.parsed(), self.game.rewards.parsed()
+        return TableTraining(self.table, board, self.seed, weights, state, rewards)
 
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
         from gridq.minesweeper.tabular.training import table_agent
@@ -130,6 +152,56 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             raise ValueError("teacher needs learning.target hindsight, as it labels every cell")
         return self
 
+    @model_validator(mode="after")
+    def _values_have_a_range(self) -> Self:
+        if self.learning.loss != "cross_entropy":
+            return self
+        low, high = self.value_range
+        if low == high:
+            raise ValueError("game.rewards give every move the same value: change mine or win")
+        if isinf(high - low):
+            raise ValueError(
+                "game.rewards.repeat could add up without end, and cross_entropy needs bounded "
+                "values: set learning.gamma below 1, or learning.loss huber"
+            )
+        return self
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The lowest and highest Q that the rewards and the discount allow."""
+        if self.learning.target == "hindsight":  # it learns risks, whatever the rewards
+            return MINE_REWARD, 0.0
+        rewards, gamma = self.game.rewards, self.learning.gamma
+        board = self.game.parsed()
+        clicks = board.cells - board.mines
+        endings = [rewards.mine, rewards.safe + rewards.win]
+        # The extremes are a game that ends at once, and one that ends after every safe click.
+        run = rewards.safe * (
+            clicks - 1 if gamma == 1 else (1 - gamma ** (clicks - 1)) / (1 - gamma)
+        )
+        returns = endings + [run + gamma ** (clicks - 1) * ending for ending in endings]
+        if not self.learning.mask_actions:  # then a game need never end
+            if gamma < 1:
+                returns += [rewards.repeat / (1 - gamma), rewards.safe / (1 - gamma)]
+            elif rewards.repeat:
+                returns.append(rewards.repeat * inf)
+            else:
+                returns += [0.0, run]
+        return min(returns), max(returns)
+
+    def to_values(self, output: Tensor) -> Tensor:
+        if self.learning.loss != "cross_entropy":
+            return output.float()
+        low, high = self.value_range
+        return output.float().sigmoid() * (high - low) + low
+
+    def from_values(self, q: Tensor) -> Tensor:
+        """What the loss compares an output with. For cross-entropy, Q's place in its range."""
+        if self.learning.loss != "cross_entropy":
+            return q
+        low, high = self.value_range
+        return (q - low) / (high - low)
+
     @property
     def algorithm_path(self) -> str:
         taught = "gridq.minesweeper.neural.distillation:Teaching"
@@ -137,6 +209,11 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
 
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
+        if self.learning.mask_actions:
+            idle["game.rewards.repeat"] = "learning.mask_actions rules out a click on an open cell"
+        if self.learning.target == "hindsight":
+            names = [f"game.rewards.{name}" for name in Rewards._fields]
+            idle |= dict.fromkeys(names, "hindsight learns from the mines, not from rewards")
         if not self.play.symmetries:
             idle["play.views"] = "play.symmetries is false"
         if self.has_custom_network:
@@ -160,8 +237,8 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         from gridq.minesweeper.batched import MinesweeperGames
 
         board = self.game.parsed()
-        most = board.mines + self.game.extra_mines
-        return MinesweeperGames(board, self.replay.games, generator, most)
+        most, rewards = board.mines + self.game.extra_mines, self.game.rewards.parsed()
+        return MinesweeperGames(board, self.replay.games, generator, most, rewards)
 
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
         from gridq.minesweeper.neural.agent import NetworkAgent

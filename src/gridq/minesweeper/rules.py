@@ -1,18 +1,20 @@
 """Minesweeper on one board, in plain Python. Cells are numbered `row * columns + column`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from numbers import Real
+from typing import Literal, NamedTuple
 
-from gridq.errors import InputError
+from gridq.errors import InputError, unknown
 
 FirstClick = Literal["safe", "zero", "none"]
 
 HIDDEN = -1
 MAX_SIDE = 128
 MINE_REWARD = -1.0
+LARGEST_REWARD = 1_000_000
 MOVE_SCORE, WIN_SCORE = 1, 3
 NAMED_BOARDS = {"beginner": "9x9/10", "intermediate": "16x16/40", "expert": "16x30/99"}
 
@@ -62,6 +64,34 @@ class Board:
         return f"{self.rows}x{self.columns}/{self.mines}"
 
 
+class Rewards(NamedTuple):
+    """What a click pays. The winning click is a safe one, so it pays `safe + win`."""
+
+    mine: float = MINE_REWARD
+    safe: float = 0.0
+    win: float = 0.0
+    repeat: float = 0.0  # a click on a cell that is open already
+
+    @classmethod
+    def parse(cls, given: Mapping[str, float]) -> "Rewards":
+        """The defaults, with the `given` rewards in their place."""
+        if not isinstance(given, Mapping):
+            raise InputError(f"rewards are a dict, such as {{'win': 1}}, not {given!r:.40}")
+        for name, reward in given.items():
+            if name not in cls._fields:
+                raise unknown("reward", str(name), cls._fields)
+            number = isinstance(reward, Real) and not isinstance(reward, bool)
+            if not (number and abs(reward) <= LARGEST_REWARD):
+                raise InputError(
+                    f"the reward '{name}' must be a number from -{LARGEST_REWARD:,} to "
+                    f"{LARGEST_REWARD:,}, not {reward!r:.40}"
+                )
+        return cls(**{name: float(reward) for name, reward in given.items()})
+
+
+DEFAULT_REWARDS = Rewards()
+
+
 @lru_cache(maxsize=32)
 def neighbours(rows: int, columns: int) -> list[list[int]]:
     """For each cell, the up to eight cells that touch it."""
@@ -84,9 +114,10 @@ class Minesweeper:
     allows, so the same order and the same first click always give the same mines.
     """
 
-    def __init__(self, board: Board, order: Sequence[int]) -> None:
-        self.board = board
-        self.order = order
+    def __init__(
+        self, board: Board, order: Sequence[int], rewards: Rewards = DEFAULT_REWARDS
+    ) -> None:
+        self.board, self.order, self.rewards = board, order, rewards
         self.neighbours = neighbours(board.rows, board.columns)
         self.view = [HIDDEN] * board.cells
         self.mines: set[int] = set()
@@ -99,20 +130,22 @@ class Minesweeper:
         return self.won or self.lost
 
     def step(self, cell: int) -> float:
-        """Open a cell and return the reward. Clicking an open cell does nothing."""
+        """Open a cell and return the reward. Clicking an open cell changes nothing."""
         if not 0 <= cell < self.board.cells:
             raise InputError(f"cell {cell} is not on a {self.board} board")
-        if self.done or self.view[cell] != HIDDEN:
+        if self.done:
             return 0.0
+        if self.view[cell] != HIDDEN:
+            return self.rewards.repeat
         if not self.mines:
             self._lay_mines(cell)
         if cell in self.mines:
             self.lost = True
-            return MINE_REWARD
+            return self.rewards.mine
         self._open(cell)
         self.won = self.safe_cells_left == 0
         self.score += WIN_SCORE if self.won else MOVE_SCORE
-        return 0.0
+        return self.rewards.safe + self.won * self.rewards.win
 
     def _lay_mines(self, click: int) -> None:
         spared = {"none": [], "safe": [click], "zero": [click, *self.neighbours[click]]}

@@ -8,7 +8,7 @@ import torch
 
 from gridq.errors import InputError
 from gridq.minesweeper.agents import TableAgent
-from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.rules import DEFAULT_REWARDS, Board, Minesweeper, Rewards
 from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.minesweeper.tabular.table import QTable, Table, first_values, greedy_chance
 from gridq.seeds import derive_seed
@@ -53,8 +53,9 @@ class TableTraining:
         seed: int,
         weights: dict[str, Any] | None = None,
         state: dict[str, Any] | None = None,
+        rewards: Rewards = DEFAULT_REWARDS,
     ) -> None:
-        self.settings, self.board, self.seed = settings, board, seed
+        self.settings, self.board, self.seed, self.rewards = settings, board, seed, rewards
         self.table = QTable(random.Random(), settings.learning_rate, settings.gamma)
         self.greedy = settings.greedy_start
         self.tally = dict.fromkeys(("moves", "games", "wins", "score"), 0)
@@ -76,7 +77,8 @@ class TableTraining:
             progress, settings.greedy_start, settings.greedy_increase, settings.greedy_stages
         )
         cells = self.board.cells
-        game = Minesweeper(self.board, rng.sample(range(cells), min(self.board.mines + 9, cells)))
+        order = rng.sample(range(cells), min(self.board.mines + 9, cells))
+        game = Minesweeper(self.board, order, self.rewards)
         self.tally["moves"] += self.table.learn_from_game(game, self.greedy)
         self.tally["games"] += 1
         self.tally["wins"] += game.won
