@@ -1,6 +1,7 @@
 """Sudoku, as the rest of gridq sees it.
 
-Observation: (9, 9) digits, 0 for empty. Action: `row * 81 + column * 9 + digit - 1`.
+Observation: (N, N) digits, 0 for empty. N is 9 unless another `grid.Grid` is chosen.
+Action: `(row * N + column) * N + digit - 1`.
 Reward: `rules.Rewards`. It ends with a full board, at the time limit, or at a strict dead end.
 """
 
@@ -12,7 +13,7 @@ GAME = Game(
     name="sudoku",
     recipes={"sudoku": SudokuRecipe, "sudoku-selfplay": SelfPlayRecipe},
     task=later("gridq.sudoku.task:make_task"),
-    options=("puzzles", "givens"),
+    options=("puzzles", "givens", "grid"),
     adopt=later("gridq.sudoku.agents:as_agent"),
     recognises=later("gridq.sudoku.puzzles.formats:command_for"),
     agents={
@@ -35,5 +36,5 @@ GAME = Game(
             later("gridq.sudoku.agents:FewestAgent"),
         ),
     },
-    compared=("sudoku-fewest", "sudoku-dqn", "sudoku-random"),
+    compared=("sudoku-fewest", "sudoku-conv", "sudoku-selfplay"),
 )

@@ -21,6 +21,7 @@ from gridq.errors import InputError
 SIZES = (4, 6, 8, 9, 10, 12, 16)
 NAMES = (*(f"{n}x{n}{variant}" for variant in ("", "/diagonal") for n in SIZES), "9x9/windoku")
 SYMBOLS = "123456789ABCDEFG"  # how the digits are written
+MOST_UNITS = 64  # the solver keeps a set of units in one integer
 
 Units = tuple[tuple[int, ...], ...]
 
@@ -46,6 +47,8 @@ class Grid:
         size = int(size)
         given = [_checked_unit(unit, size, number) for number, unit in enumerate(units, start=1)]
         distinct = tuple(dict.fromkeys([*_lines(size), *given]))
+        if len(distinct) > MOST_UNITS:
+            raise InputError(f"a grid has at most {MOST_UNITS} units, with its rows and columns")
         # A named grid is the same grid in whatever order its units come.
         named = (_named_units(name) for name in NAMES if name.startswith(f"{size}x"))
         object.__setattr__(self, "size", size)

@@ -14,21 +14,22 @@ from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
 from gridq.sudoku.agents import SudokuAgent, as_agent
 from gridq.sudoku.drawing import frame
-from gridq.sudoku.grid import CELLS, find_clash, to_line
-from gridq.sudoku.rules import Sudoku
+from gridq.sudoku.grid import STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
+from gridq.sudoku.rules import Sudoku, time_limit_on
 
 EMPTY = np.zeros((9, 9), np.int8)
 
 
 @dataclass(frozen=True)
 class SudokuTask:
-    """Empty boards, or `puzzles`: an (N, 9, 9) array or generated ones.
+    """Empty boards of `grid`, or `puzzles`: an (N, size, size) array or generated ones.
 
     An agent is any object with `act(boards)`. It plays strict rules unless its `strict` is false.
     """
 
     puzzles: "np.ndarray | GeneratedPuzzles | RandomGivens | None" = None
     label: str = "empty"
+    grid: Grid = STANDARD
     game = "sudoku"
 
     @property
@@ -42,11 +43,11 @@ class SudokuTask:
 
     def describe(self, agent: Any) -> dict[str, str]:
         strict = getattr(agent, "strict", True)
-        return {"board": self.label, "rules": "strict" if strict else "reference"}
+        board = self.label if self.grid == STANDARD else f"{self.grid.name}, {self.label}"
+        return {"board": board, "rules": "strict" if strict else "reference"}
 
     def new_game(self, agent: SudokuAgent, number: int) -> Sudoku:
-        puzzle = EMPTY if self.puzzles is None else self.puzzles[number]
-        return Sudoku(puzzle, agent.strict, time_limit=agent.time_limit)
+        return game_for(agent, None if self.puzzles is None else self.puzzles[number], self.grid)
 
     def player(self, agent: Any) -> SudokuAgent:
         return as_agent(agent).hasty() if self.creating else as_agent(agent)
@@ -70,14 +71,23 @@ class SudokuTask:
         game = self.new_game(player, number)
         while not game.done:
             seen = game.board[None], game.givens[None]
-            action = int(player.act(*seen)[0])
-            values = player.values(*seen)[0]
+            action = int(player.act(*seen, **_told(self.grid))[0])
+            values = player.values(*seen, **_told(self.grid))[0]
             yield frame(game, None if np.isnan(values).all() else values, action)
             game.step(action)
         yield frame(game)
 
+    @property
+    def up_to(self) -> str:
+        """What `identity` sees through. Only 9x9's symmetries are both known and few enough."""
+        return "symmetry" if self.grid == STANDARD else "relabelling"
+
     def identity(self, board: str) -> str:
-        """The same for full boards that differ only by relabelling and symmetry."""
+        """The same for full boards that differ only by relabelling and, on 9x9, by symmetry."""
+        if self.grid != STANDARD:
+            size = self.grid.size
+            return board.translate(str.maketrans(board[:size], SYMBOLS[:size]))
+
         from gridq.sudoku.symmetry import canonical  # Numba is slow to import
 
         return to_line(canonical(np.array(list(board), np.int8).reshape(9, 9)))
@@ -86,49 +96,60 @@ class SudokuTask:
         return {}
 
 
+def _told(grid: Grid) -> dict[str, Grid]:
+    return {} if grid == STANDARD else {"grid": grid}
+
+
+def game_for(agent: SudokuAgent, puzzle: np.ndarray | None, grid: Grid) -> Sudoku:
+    """A game under the rules and the time limit that the agent is judged by."""
+    return Sudoku(puzzle, agent.strict, time_limit=time_limit_on(grid, agent.time_limit), grid=grid)
+
+
 def play_out(agent: SudokuAgent, games: list[Sudoku]) -> None:
-    """Play all games to their end, asking the agent about them in one batch."""
+    """Play games on one grid to their end, asking the agent about them in one batch."""
     agent = as_agent(agent)
     while playing := [game for game in games if not game.done]:
         boards, givens = (
             np.stack([getattr(game, x) for game in playing]) for x in ("board", "givens")
         )
-        actions = agent.act(boards, givens)
+        actions = agent.act(boards, givens, **_told(playing[0].grid))
         for game, action in zip(playing, actions.tolist(), strict=True):
             game.step(action)
 
 
 @dataclass(frozen=True)
 class GeneratedPuzzles:
-    """Minimal puzzles that forced moves alone do not solve. Each `split` has its own."""
+    """Puzzles from `generator.stuck_puzzle`. Each `split` has its own."""
 
     split: str
     seed: int = 0
+    grid: Grid = STANDARD
 
     def __getitem__(self, number: int) -> np.ndarray:
-        return _puzzle(derive_seed("puzzle", self.split, self.seed, number))
+        return _puzzle(derive_seed("puzzle", self.split, self.seed, number), self.grid)
 
 
 @lru_cache(maxsize=4096)
-def _puzzle(seed: int) -> np.ndarray:
+def _puzzle(seed: int, grid: Grid) -> np.ndarray:
     from gridq.sudoku.puzzles.generator import stuck_puzzle  # Numba is slow to import
 
-    return stuck_puzzle(np.random.default_rng(seed))[0]
+    return stuck_puzzle(np.random.default_rng(seed), grid)[0]
 
 
 @dataclass(frozen=True)
 class RandomGivens:
-    """`count` random digits of a random grid, so each board can be completed."""
+    """`count` random digits of a random full board, so each board can be completed."""
 
     count: int
     split: str
     seed: int = 0
+    grid: Grid = STANDARD
 
     def __getitem__(self, number: int) -> np.ndarray:
         from gridq.sudoku.puzzles.generator import full_board  # Numba is slow to import
 
         rng = np.random.default_rng(derive_seed("givens", self.split, self.seed, number))
-        return full_board(rng) * (rng.permutation(CELLS) < self.count)
+        return full_board(rng, self.grid) * (rng.permutation(self.grid.cells) < self.count)
 
 
 def make_task(
@@ -137,27 +158,41 @@ def make_task(
     games: int | None = None,
     puzzles: str | Path | None = None,
     givens: int | None = None,
+    grid: Grid | str | None = None,
 ) -> SudokuTask:
-    """`puzzles` is "generated", a file or a pasted puzzle, of which `games` are read."""
+    """The boards of a split: empty ones, unless `puzzles` or `givens` says otherwise.
+
+    split, seed: which series of boards it is, such as "test" and 0.
+    games: the most puzzles to read from a file.
+    puzzles: "generated", a file or a pasted puzzle.
+    givens: how many random digits each board starts with.
+    grid: a name or a Grid. The default is 9x9.
+    """
+    grid = as_grid(grid)
     if givens is not None and puzzles is not None:
         raise InputError("give --givens or --puzzles, not both")
-    if givens is not None and not (isinstance(givens, int) and 0 <= givens < CELLS):
-        raise InputError(f"givens is a whole number from 0 to 80, not {givens!r:.20}")
+    if givens is not None and not (isinstance(givens, int) and 0 <= givens < grid.cells):
+        raise InputError(f"givens is a whole number from 0 to {grid.cells - 1}, not {givens!r:.20}")
     if givens:
-        return SudokuTask(RandomGivens(givens, split, seed), f"{givens} random givens")
+        return SudokuTask(RandomGivens(givens, split, seed, grid), f"{givens} random givens", grid)
     if puzzles is None:
-        return SudokuTask()
+        return SudokuTask(grid=grid)
     if puzzles == "generated":
-        return SudokuTask(GeneratedPuzzles(split, seed), "generated puzzles")
+        return SudokuTask(GeneratedPuzzles(split, seed, grid), "generated puzzles", grid)
     if split != "test":
         raise InputError("a file of puzzles has no --split: keep a separate file for validation")
+    return SudokuTask(read_boards(puzzles, games, grid), Path(puzzles).name[:81], grid)
 
+
+def read_boards(
+    source: str | Path, count: int | None = None, grid: Grid | str | None = None
+) -> np.ndarray:
+    """The first `count` puzzles of a file, (N, size, size). One that is faulty is an error."""
     from gridq.sudoku.puzzles.formats import read_puzzles
 
-    digits = bytearray()
-    for entry in islice(read_puzzles(str(puzzles)), games):
-        problem = entry.problem or find_clash(entry.board)
-        if problem:
+    grid, digits = as_grid(grid), bytearray()
+    for entry in islice(read_puzzles(str(source)), count):
+        if problem := entry.problem or find_clash(entry.board, grid):
             raise InputError(f"{entry.place}: {problem}")
         digits += entry.board.tobytes()
-    return SudokuTask(np.frombuffer(digits, np.int8).reshape(-1, 9, 9), Path(puzzles).name[:81])
+    return np.frombuffer(digits, np.int8).reshape(-1, *grid.shape)

@@ -1,94 +1,160 @@
-"""Random full boards, and puzzles with exactly one solution."""
+"""Random full boards, and puzzles with exactly one solution. Boards are flat: (cells,)."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 
 from gridq._support.compiled import compiled
-from gridq.sudoku.grid import ACTIONS, CELLS, UNITS
+from gridq.errors import InputError
+from gridq.sudoku.grid import CELLS, Grid, as_grid, grid_of
 from gridq.sudoku.puzzles.solver import (
-    ALL_DIGITS,
-    NO_PREFERENCE,
+    BUDGET,
+    OutOfBudget,
+    Tables,
+    backtrack,
+    masks_of,
     propagate,
     search,
+    tables,
     to_masks,
     write_digits,
 )
 
-KEPT = (28, 50)  # the commonest and the most: games are won and lost between these
-_PEERS = np.array([np.unique(UNITS[np.equal(UNITS, cell).any(axis=1)]) for cell in range(CELLS)])
+KEPT = (28, 50)  # of 81 cells, the commonest and the most: games are won and lost between these
+# Above 9x9 it can take minutes to prove that a clue can go, so a clue stays if this is not enough.
+REMOVAL_BUDGET = 100
+SMALLEST_STUCK = 6  # forced moves solve the puzzles of a smaller grid
+ATTEMPTS = 5000  # at a stuck puzzle, before a grid is taken to have none
 
 
-def full_board(rng: np.random.Generator) -> np.ndarray:
-    """A random valid board, (81,). Not exactly uniform over all boards."""
-    return search(np.full(CELLS, ALL_DIGITS, np.int16), rng.random(ACTIONS), 1)[0]
+def full_board(rng: np.random.Generator, grid: Grid | str | None = None) -> np.ndarray:
+    """A random valid board. Not exactly uniform over all boards."""
+    grid = as_grid(grid)
+    return _preferred_board(rng.random(grid.actions), grid)
 
 
-def partial_board(rng: np.random.Generator) -> np.ndarray:
-    """A full board with a random share of its cells emptied, so that it can be won: (81,)."""
-    kept = rng.permutation(CELLS) < int(rng.triangular(0, *KEPT))
-    return full_board(rng) * kept
+def partial_board(rng: np.random.Generator, grid: Grid | str | None = None) -> np.ndarray:
+    """A full board with a random share of its cells emptied, so that it can be won."""
+    grid = as_grid(grid)
+    kept = rng.permutation(grid.cells) < int(rng.triangular(0, *KEPT) * (grid.cells / CELLS))
+    return full_board(rng, grid) * kept
 
 
-def make_puzzle(solution: np.ndarray, rng: np.random.Generator, clues: int = 0) -> np.ndarray:
-    """Remove clues in random order while one solution remains, down to `clues`: (81,)."""
-    puzzle = np.array(solution, dtype=np.int8).ravel()
-    _remove_clues(puzzle, rng.permutation(CELLS), clues, NO_PREFERENCE)
-    return puzzle
+def make_puzzle(
+    solution: np.ndarray, rng: np.random.Generator, clues: int = 0, grid: Grid | str | None = None
+) -> np.ndarray:
+    """Remove clues in random order while one solution remains, down to `clues`.
+
+    Up to 9x9 the result is minimal if `clues` is 0: no further clue can go.
+    """
+    grid = grid_of(solution, grid)
+    return _with_clues_removed(solution, rng.permutation(grid.cells), clues, grid)
 
 
-def after_forced_moves(puzzle: np.ndarray) -> np.ndarray:
-    """A solvable puzzle at the point where no move is forced any more: (81,)."""
+def after_forced_moves(puzzle: np.ndarray, grid: Grid | str | None = None) -> np.ndarray:
+    """A solvable puzzle at the point where no move is forced any more."""
     board = np.array(puzzle, dtype=np.int8).ravel()
     masks = to_masks(board)
-    propagate(masks)
+    propagate(masks, grid)
     write_digits(masks, board)
     return board
 
 
-def stuck_puzzle(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A minimal puzzle that forced moves alone do not solve, and its solution: (81,) each."""
-    while True:
-        if found := _attempt(rng.random(ACTIONS), rng.permutation(CELLS)):
+def stuck_puzzle(
+    rng: np.random.Generator, grid: Grid | str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """A puzzle from `make_puzzle` that forced moves alone do not solve, and its solution.
+
+    A grid smaller than 6x6 has next to none, so there it is any puzzle from `make_puzzle`.
+    """
+    grid = as_grid(grid)
+    for _ in range(ATTEMPTS):
+        if found := _attempt(*_draws(rng, grid), grid):
             return found
+    raise _none_stuck(grid)
 
 
 def stuck_puzzles(
-    rng: np.random.Generator, count: int, threads: int
+    rng: np.random.Generator, count: int, threads: int, grid: Grid | str | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """What `count` calls of `stuck_puzzle` would give, made on several threads."""
+    grid, failed = as_grid(grid), 0
     with ThreadPoolExecutor(threads) as pool:
         while count > 0:
             # No more attempts than puzzles are missing, so `rng` ends in the same state too.
-            draws = [(rng.random(ACTIONS), rng.permutation(CELLS)) for _ in range(min(count, 1000))]
-            for found in filter(None, pool.map(lambda drawn: _attempt(*drawn), draws)):
-                count -= 1
-                yield found
+            draws = [(*_draws(rng, grid), grid) for _ in range(min(count, 1000))]
+            for found in pool.map(lambda drawn: _attempt(*drawn), draws):
+                failed = 0 if found else failed + 1
+                if failed == ATTEMPTS:
+                    raise _none_stuck(grid)
+                if found:
+                    count -= 1
+                    yield found
 
 
-def _attempt(preference: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    solution = search(np.full(CELLS, ALL_DIGITS, np.int16), preference, 1)[0]
-    puzzle = solution.copy()
-    _remove_clues(puzzle, order, 0, NO_PREFERENCE)
-    return None if after_forced_moves(puzzle).all() else (puzzle, solution)
+def _none_stuck(grid: Grid) -> InputError:
+    return InputError(f"forced moves solved all {ATTEMPTS:,} puzzles made on {grid.name}")
+
+
+def _draws(rng: np.random.Generator, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    return rng.random(grid.actions), rng.permutation(grid.cells)
+
+
+def _attempt(
+    preference: np.ndarray, order: np.ndarray, grid: Grid
+) -> tuple[np.ndarray, np.ndarray] | None:
+    solution = _preferred_board(preference, grid)
+    puzzle = _with_clues_removed(solution, order, 0, grid)
+    too_easy = grid.size >= SMALLEST_STUCK and after_forced_moves(puzzle, grid).all()
+    return None if too_easy else (puzzle, solution)
+
+
+def _preferred_board(preference: np.ndarray, grid: Grid) -> np.ndarray:
+    try:
+        found = search(to_masks(np.zeros(grid.cells)), preference, 1, grid)
+    except OutOfBudget as error:
+        raise OutOfBudget(f"found no full board of the grid {grid.name}: {error}") from None
+    if not len(found):
+        raise InputError(f"the grid {grid.name} has no full board: check its units")
+    return found[0]
+
+
+def _with_clues_removed(
+    solution: np.ndarray, order: np.ndarray, clues: int, grid: Grid
+) -> np.ndarray:
+    puzzle = np.array(solution, dtype=np.int8).ravel()
+    budget = BUDGET if grid.size <= 9 else REMOVAL_BUDGET
+    _remove_clues(puzzle, order, clues, _peers(grid), tables(grid), budget)
+    return puzzle
+
+
+@lru_cache
+def _peers(grid: Grid) -> np.ndarray:
+    """(cells, most): the cells that share a unit with each cell, repeated to fill the row."""
+    peers = [np.unique(grid.unit_cells[list(units)]) for units in grid.units_of]
+    return np.array([np.resize(cells, max(map(len, peers))) for cells in peers], np.uint8)
 
 
 @compiled
 def _remove_clues(
-    puzzle: np.ndarray, order: np.ndarray, clues: int, preference: np.ndarray
+    puzzle: np.ndarray, order: np.ndarray, clues: int, peers: np.ndarray, grid: Tables, budget: int
 ) -> None:
-    left = CELLS
+    left, size = len(puzzle), grid.units.shape[1]
+    no_preference = np.zeros(left * size)
     for cell in order:
         if left <= clues:
             return
         digit, puzzle[cell] = puzzle[cell], 0
-        masks = to_masks(puzzle)
-        for peer in _PEERS[cell]:  # often this alone decides the cell, and saves a search
+        masks = masks_of(puzzle, size)
+        for peer in peers[cell]:  # often this alone decides the cell, and saves a search
             if puzzle[peer]:
                 masks[cell] &= ~masks[peer]
         masks[cell] &= ~(1 << (digit - 1))  # a second solution would have another digit here
-        if masks[cell] and len(search(masks, preference, 1)):
-            puzzle[cell] = digit
-        else:
-            left -= 1
+        if masks[cell]:
+            found, finished = backtrack(masks, no_preference, np.int64(1), grid, budget)
+            if len(found) or not finished:
+                puzzle[cell] = digit
+                continue
+        left -= 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridq.sudoku.agents import SudokuAgent, checked
-from gridq.sudoku.grid import ACTIONS, CELLS
+from gridq.sudoku.grid import Grid, as_grid
 from gridq.sudoku.rules import legal_moves
 
 
@@ -15,10 +15,13 @@ class SearchAgent(SudokuAgent):
 
     aid = "a solver: it backtracks before each move"
 
-    def values(self, boards: np.ndarray, givens: np.ndarray | None = None) -> np.ndarray:
+    def values(
+        self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
+    ) -> np.ndarray:
         from gridq.sudoku.puzzles.solver import first_solutions  # Numba is slow to import
 
         boards = checked(boards)
-        found, _ = first_solutions(boards.reshape(-1, CELLS))
-        right = (found[:, :, None] == np.arange(1, 10)).reshape(-1, ACTIONS)
-        return np.where(legal_moves(boards), right, np.nan)
+        grid = as_grid(grid, boards.shape[-1])
+        found, _ = first_solutions(boards.reshape(-1, grid.cells), grid)
+        right = (found[:, :, None] == np.arange(1, grid.size + 1)).reshape(-1, grid.actions)
+        return np.where(legal_moves(boards, grid), right, np.nan)
