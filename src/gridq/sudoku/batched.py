@@ -1,20 +1,23 @@
 """Many Sudoku games at once, as tensors on the training device."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Generator, Tensor
 
 from gridq.protocols import Batch, Observation, Step
-from gridq.sudoku.constraints import one_hot, options, play_forced_moves, tables
-from gridq.sudoku.grid import ACTIONS, CELLS
-from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
+from gridq.sudoku.constraints import layout_of
+from gridq.sudoku.grid import ACTIONS, Grid, as_grid
+from gridq.sudoku.mix import Mix, empty_boards
+from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards, time_limit_on
 
 SPARE_MOVES = 20  # in a practice game, beyond 1.2 for each empty cell
+EVENTS = ("out_of_range", "line_clash", "box_clash", "move", "complete", "time_out")
 
 
 class Starts(NamedTuple):
-    """The boards that games start from, each (pool, 9, 9)."""
+    """The boards that games start from, each (pool, size, size)."""
 
     boards: Tensor
     solutions: Tensor | None = None  # only for puzzles that have exactly one
@@ -25,6 +28,7 @@ class SudokuGames:
 
     Two aids for training: after each move, forced moves are played out for free with chance
     `forced_moves`, and a puzzle with a known solution is lost at its first wrong digit.
+    `grid` is a name, a Grid or a Mix, and `time_limit` grows with a grid larger than 9x9.
     """
 
     actions = ACTIONS
@@ -39,11 +43,18 @@ class SudokuGames:
         time_limit: int = TIME_LIMIT,
         starts: Starts | None = None,
         forced_moves: float = 0.0,
+        grid: Grid | Mix | str | None = None,
     ) -> None:
+        if not isinstance(grid, Mix):
+            grid = as_grid(grid, starts.boards.shape[-1] if starts else None)
+        self.grid, self.layout = grid, layout_of(grid, generator.device)
+        self.actions = self.layout.actions
         self.count, self.generator, self.device = count, generator, generator.device
-        self.strict, self.rewards, self.time_limit = strict, rewards, time_limit
-        self.forced_moves = forced_moves
-        boards, solutions = starts or (torch.zeros(1, 9, 9, dtype=torch.int8, device="cpu"), None)
+        self.strict, self.rewards, self.forced_moves = strict, rewards, forced_moves
+        self.time_limit = time_limit_on(grid.union if isinstance(grid, Mix) else grid, time_limit)
+        prices = [[[getattr(paid, event)] for event in EVENTS] for paid in (rewards, SCORE)]
+        self.prices = torch.tensor(prices, dtype=torch.float, device=self.device)
+        boards, solutions = starts or (torch.from_numpy(empty_boards(grid)), None)
         self.starts = boards.to(self.device)
         self.solutions = None if solutions is None else solutions.to(self.device)
         start = self._draw_starts()
@@ -56,76 +67,81 @@ class SudokuGames:
             self.state["solutions"] = self.solutions
 
     def observe(self) -> Observation:
-        """Boards (N, 9, 9) with 0 for an empty cell."""
+        """Boards (N, size, size) with 0 for an empty cell."""
         return (self.state["board"],)
 
     def legal(self, observation: Observation) -> Tensor:
-        return options(observation[0], overwrite=not self.strict).legal
+        return self.layout.options(observation[0], overwrite=not self.strict).legal
 
     def step(self, action: Tensor) -> Step:
-        """Play one action per game. A puzzle's solution is revealed as "good", (N, 729)."""
-        state = self.state
-        board, events = self._place(action)
-        refused = events["out_of_range"] | events["line_clash"] | events["box_clash"]
+        """Play one action per game. A puzzle's solution is revealed as "good", (N, actions)."""
+        state, layout = self.state, self.layout
+        board, refused, faults = self._place(action)
         moves = state["moves"] + 1
         stuck = moves >= self.time_limit
         revealed = {}
         if self.solutions is not None:
             solution = self.solutions[state["start"]]
-            revealed["good"] = one_hot(solution)
+            revealed["good"] = layout.one_hot(solution)
             stuck = stuck | ((board > 0) & (board != solution)).flatten(1).any(dim=1)
         if self.forced_moves:
-            board = play_forced_moves(board, (self._noise(self.count) < self.forced_moves) & ~stuck)
+            chosen = (self._noise(self.count) < self.forced_moves) & ~stuck
+            board = layout.play_forced_moves(board, chosen)
         if self.strict:
             # Parts that fit a CPU's cache keep the time per game flat.
-            stuck = stuck | torch.cat([options(part).dead_end for part in board.split(2000)])
+            stuck = stuck | torch.cat([layout.options(x).dead_end for x in board.split(2000)])
 
         filled = (board > 0).sum(dim=(1, 2))
-        won = filled == CELLS
+        won = filled == layout.sizes(board) ** 2
         done = won | stuck
         cut = self._cut(moves, done)
         done = done if cut is None else done | cut
-        events |= {"move": torch.ones_like(won), "complete": won, "time_out": stuck & ~won}
+        events = torch.stack([*faults, torch.ones_like(won), won, stuck & ~won])  # as in EVENTS
+        reward, score = (self.prices * events).sum(dim=1)
         totals = {
-            "score": state["score"] + _pay(SCORE, events),
+            "score": state["score"] + score,
             "refused_moves": state["refused"] + refused,
             "cells_filled": filled,
         }
-        self.state = state | self._go_on(board, done)
+        self.state, going = state | self._go_on(board, done), ~done
         self.state |= {
-            "moves": moves * ~done,
-            "refused": totals["refused_moves"] * ~done,
-            "score": totals["score"] * ~done,
+            "moves": moves * going,
+            "refused": totals["refused_moves"] * going,
+            "score": totals["score"] * going,
         }
-        reward = _pay(self.rewards, events)
         last = () if cut is None else (board,)
         return Step(reward, done, won, torch.ones_like(filled), totals, revealed, cut, last)
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         return batch  # the constraint network has Sudoku's symmetries built in
 
-    def _place(self, action: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """The boards after the actions that are accepted, and why the others are not."""
-        board = self.state["board"].flatten(1)
-        candidate = action.clamp(0, ACTIONS - 1)
-        cell, digit = (candidate // 9)[:, None], (candidate % 9 + 1).to(torch.int8)[:, None]
+    def _place(self, action: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The boards after the actions, which of those are refused, and the first three EVENTS."""
+        boards, layout, size = self.state["board"], self.layout, self.layout.size
+        board = boards.flatten(1)
+        candidate = action.clamp(0, self.actions - 1)
+        cell, digit = (candidate // size)[:, None], (candidate % size + 1).to(torch.int8)[:, None]
         fixed = board if self.strict else self._givens().flatten(1)
         out_of_range = (action != candidate) | (fixed.gather(1, cell)[:, 0] > 0)
 
-        members, constraints_of, _ = tables(self.device)
-        units = members[constraints_of[candidate, 1:]] // 9  # (N, 3, 9): row, column, box
-        present = (board.gather(1, units.flatten(1)) == digit).view(-1, 3, 9).any(dim=2)
-        present = present & ~out_of_range[:, None]
-        accepted = ~out_of_range & ~present.any(dim=1)
-        board = torch.where(accepted[:, None], board.scatter(1, cell, digit), board)
-        return board.view(-1, 9, 9), {
-            "out_of_range": out_of_range,
-            "line_clash": present[:, 0] | present[:, 1],
-            "box_clash": present[:, 2],
-        }
+        constraints = layout.memberships[candidate, 1:]  # (N, units): row, column, the others
+        real = constraints.clamp(max=layout.constraints - 1) if layout.padded else constraints
+        units = layout.members[real] // size  # (N, units, size) cells
+        present = (board.gather(1, units.flatten(1)) == digit).view_as(units).any(dim=2)
+        if layout.mixed:
+            numbers = layout.numbers(boards)
+            out_of_range |= ~layout.grid_candidates[numbers, candidate]
+            present &= layout.grid_constraints[numbers[:, None], real]
+        if layout.padded:
+            present &= real == constraints
+        present &= ~out_of_range[:, None]
+        refused = out_of_range | present.any(dim=1)
+        board = torch.where(refused[:, None], board, board.scatter(1, cell, digit))
+        faults = [out_of_range, present[:, :2].any(dim=1), present[:, 2:].any(dim=1)]
+        return board.view_as(boards), refused, faults
 
     def _givens(self) -> Tensor:
-        """(N, 9, 9): the digits that cannot be overwritten."""
+        """(N, size, size): the digits that cannot be overwritten."""
         return self.starts[self.state["start"]]
 
     def _cut(self, moves: Tensor, ended: Tensor) -> Tensor | None:
@@ -156,10 +172,10 @@ class PracticeGames(SudokuGames):
         return torch.zeros_like(self.state["board"])
 
     def _cut(self, moves: Tensor, ended: Tensor) -> Tensor:
-        empty = (self.starts[self.state["start"]] == 0).sum(dim=(1, 2))
-        return (moves >= empty + empty // 5 + SPARE_MOVES) & ~ended
+        return (moves >= self.allowance[self.state["start"]]) & ~ended
 
-
-def _pay(rewards: Rewards, events: dict[str, Tensor]) -> Tensor:
-    """The sum of the rewards of what happened in each game: (N,)."""
-    return torch.stack([getattr(rewards, name) * seen for name, seen in events.items()]).sum(dim=0)
+    @cached_property
+    def allowance(self) -> Tensor:
+        """(pool,): the moves that a game from each start may take."""
+        empty = self.layout.sizes(self.starts) ** 2 - (self.starts > 0).sum(dim=(1, 2))
+        return empty + empty // 5 + SPARE_MOVES

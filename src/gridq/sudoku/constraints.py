@@ -1,20 +1,35 @@
-"""Sudoku's constraints on batches of boards, in torch. Boards are (N, 9, 9), 0 for empty."""
+"""Sudoku's constraints on batches of boards, in torch.
 
-from typing import NamedTuple
+Boards are (N, size, size), with 0 for an empty cell. A 9x9 grid has 729 candidates, numbered like
+the actions, and 324 constraints.
+"""
 
+from dataclasses import dataclass
+
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
+from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
-from gridq.sudoku.grid import ACTIONS, CELLS, CONSTRAINTS, CONSTRAINTS_OF
+from gridq.sudoku.grid import STANDARD, Grid, as_grid
+from gridq.sudoku.mix import Mix
+
+SWEEPS = 12  # of forced moves on a GPU. Few chains are longer, and the agent plays the rest.
 
 
-class Options(NamedTuple):
-    """What can be played on each board."""
+@dataclass(frozen=True)
+class Options:
+    """What can be played on each board. It unpacks as `legal, room, unmet`."""
 
-    legal: Tensor  # (N, 729)
-    room: Tensor  # (N, 324) legal candidates in each constraint
-    unmet: Tensor  # (N, 324) constraints that no digit on the board meets yet
+    legal: Tensor  # (N, actions)
+    room: Tensor  # (N, constraints) legal candidates in each constraint
+    unmet: Tensor  # (N, constraints) constraints that no digit on the board meets yet
+    layout: "Layout | None" = None
+
+    def __getitem__(self, index: int) -> Tensor:
+        return (self.legal, self.room, self.unmet)[index]
 
     @property
     def dead_end(self) -> Tensor:
@@ -23,56 +38,169 @@ class Options(NamedTuple):
 
     @property
     def forced(self) -> Tensor:
-        """(N, 729): the candidates that are the last of one of their constraints."""
-        return self.legal & (per_candidate(self.room == 1) > 0)
+        """(N, actions): the candidates that are the last of one of their constraints."""
+        layout = self.layout or layout_of(STANDARD, self.legal.device)
+        return self.legal & (layout.per_candidate(self.room == 1) > 0)
+
+
+class Layout:
+    """A grid, or a mix of grids, as tensors on one device. `layout_of` keeps one for each."""
+
+    def __init__(self, grid: Grid | Mix, device: torch.device) -> None:
+        def tensor(values: object) -> Tensor:
+            return torch.tensor(np.array(values), device=device)
+
+        whole = grid.union if isinstance(grid, Mix) else grid
+        self.size, self.cells, self.actions = whole.size, whole.cells, whole.actions
+        self.constraints = len(whole.constraints)
+        self.digits = tensor(np.arange(1, self.size + 1, dtype=np.int8))
+        self.members = tensor(whole.constraints)  # (constraints, size) candidates
+        self.memberships = tensor(whole.constraints_of)  # (actions, most) constraints
+        # Where some candidates have fewer, `memberships` is padded with one past the last.
+        real = whole.constraints_of < self.constraints
+        self.padded, counts = not real.all(), real.sum(axis=1)
+        self.packed = tensor(whole.constraints_of[real]), tensor(counts.cumsum() - counts)
+        # The same as matrices of 0 and 1: (units, cells) and (constraints, actions).
+        self.unit_matrix = _marks(tensor(whole.unit_cells), self.cells)
+        self.matrix = _marks(self.members, self.actions)
+
+        self.mixed = isinstance(grid, Mix)
+        if isinstance(grid, Mix):  # each has a row for each grid
+            self.grid_sizes = tensor([each.size for each in grid.grids])
+            self.grid_candidates = tensor([grid.candidates(each) for each in grid.grids])
+            self.grid_constraints = tensor([grid.constraints(each) for each in grid.grids])
+
+    def numbers(self, boards: Tensor) -> Tensor:
+        """(N,): which grid of the mix each board is on."""
+        return -boards.flatten(1)[:, -1].long()
+
+    def sizes(self, boards: Tensor) -> Tensor | int:
+        """Each board's own size: (N,) in a mix, and otherwise one number."""
+        return self.grid_sizes[self.numbers(boards)] if self.mixed else self.size
+
+    def one_hot(self, boards: Tensor) -> Tensor:
+        """(N, size, size) -> (N, actions) booleans."""
+        cells = boards.flatten(1)[:, : self.cells] if self.mixed else boards
+        return (cells.unsqueeze(-1) == self.digits).reshape(-1, self.actions)
+
+    def per_constraint(self, candidates: Tensor) -> Tensor:
+        """Count each constraint's marked candidates: (N, actions) booleans -> (N, constraints)."""
+        if on_gpu_path(candidates):
+            return candidates.float() @ self.matrix.T
+        return _count(candidates, self.members)
+
+    def per_candidate(self, constraints: Tensor) -> Tensor:
+        """Count each candidate's marked constraints: (N, constraints) booleans -> (N, actions)."""
+        if on_gpu_path(constraints):
+            return constraints.float() @ self.matrix
+        return _count(F.pad(constraints, (0, 1)) if self.padded else constraints, self.memberships)
+
+    def options(self, boards: Tensor, overwrite: bool = False) -> Options:
+        """With `overwrite`, as under reference rules, a filled cell may take another digit."""
+        met = self.per_constraint(self.one_hot(boards)) > 0
+        if overwrite:
+            met[:, : self.cells] = False
+        if not self.mixed:
+            legal = self.per_candidate(met) == 0
+            return Options(legal, self.per_constraint(legal), ~met, self)
+        numbers = self.numbers(boards)
+        holds = self.grid_constraints[numbers]
+        legal = (self.per_candidate(met & holds) == 0) & self.grid_candidates[numbers]
+        return Options(legal, self.per_constraint(legal) * holds, ~met & holds, self)
+
+    def add(self, boards: Tensor, moves: Tensor) -> Tensor:
+        """The boards after the (N, actions) moves, which are on different empty cells."""
+        digits = moves.reshape(-1, self.size, self.size, self.size) * self.digits
+        digits = digits.sum(dim=3, dtype=torch.int8)
+        return boards + (F.pad(digits, (0, 0, 0, 1)) if self.mixed else digits)
+
+    def play_forced_moves(self, boards: Tensor, where: Tensor) -> Tensor:
+        """Play forced moves on the (N,) chosen boards until none is left or a dead end shows."""
+        if on_gpu_path(boards) and not self.mixed:
+            return self._sweep(boards, where)
+        while True:
+            now = self.options(boards)
+            forced = now.forced & (where & ~now.dead_end)[:, None]
+            if not forced.any():
+                return boards
+            # Forced moves that clash are a dead end; playing just one of them shows it.
+            clash = ((self.per_constraint(forced) > 1) & now.unmet).any(dim=1, keepdim=True)
+            boards = self.add(boards, forced & (~clash | (forced.cumsum(dim=1) == 1)))
+
+    def _sweep(self, boards: Tensor, where: Tensor) -> Tensor:
+        """`SWEEPS` rounds of forced moves as matrix products, with no wait for the device."""
+        clashes, with_later = _clashes(self)
+        before = self.one_hot(boards).float()
+        placed, chosen = before, where.float()[:, None]
+        with torch.autocast(boards.device.type, enabled=False):
+            for _ in range(SWEEPS):
+                legal = torch.addmm(chosen, placed, clashes, alpha=-1).relu_()
+                forced = legal.minimum((legal @ self.matrix.T).eq_(1) @ self.matrix)
+                # Of forced moves that clash, only the first is played.
+                placed = placed + torch.addmm(forced, forced, with_later, alpha=-1).relu_()
+        return self.add(boards, placed > before)
+
+
+@constant
+def layout_of(grid: Grid | Mix, device: torch.device) -> Layout:
+    return Layout(grid, device)
+
+
+def layout_for(boards: Tensor, grid: Grid | Mix | str | None = None) -> Layout:
+    """The layout of `grid`, or else of the plain grid of the boards' size."""
+    if not isinstance(grid, Mix):
+        grid = as_grid(grid, boards.shape[-1] if boards.ndim > 2 else None)
+    return layout_of(grid, boards.device)
+
+
+def options(boards: Tensor, overwrite: bool = False, grid: Grid | str | None = None) -> Options:
+    """What can be played on (N, size, size) boards.
+
+    overwrite: as under reference rules, a filled cell may take another digit.
+    grid: a name or a Grid. The default is the plain grid of the boards' size.
+    """
+    return layout_for(boards, grid).options(boards, overwrite)
+
+
+def play_forced_moves(boards: Tensor, where: Tensor, grid: Grid | str | None = None) -> Tensor:
+    """The boards after the forced moves of the (N,) chosen ones. `grid` is as in `options`."""
+    return layout_for(boards, grid).play_forced_moves(boards, where)
+
+
+def one_hot(boards: Tensor) -> Tensor:
+    """(N, size, size) -> (N, actions) booleans, in the order of the actions."""
+    size = boards.shape[-1] if boards.ndim > 2 and boards.shape[-1] <= 16 else STANDARD.size
+    digits = torch.arange(1, size + 1, dtype=torch.int8, device=boards.device)
+    return (boards.unsqueeze(-1) == digits).reshape(-1, size**3)
+
+
+def per_constraint(candidates: Tensor) -> Tensor:
+    """`Layout.per_constraint` on 9x9: (N, 729) booleans -> (N, 324)."""
+    return layout_of(STANDARD, candidates.device).per_constraint(candidates)
+
+
+def per_candidate(constraints: Tensor) -> Tensor:
+    """`Layout.per_candidate` on 9x9: (N, 324) booleans -> (N, 729)."""
+    return layout_of(STANDARD, constraints.device).per_candidate(constraints)
 
 
 @constant
 def tables(device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """CONSTRAINTS (324, 9), CONSTRAINTS_OF (729, 4) and the digits 1 to 9, on a device."""
-    return (
-        torch.tensor(CONSTRAINTS, device=device),
-        torch.tensor(CONSTRAINTS_OF, device=device),
-        torch.arange(1, 10, dtype=torch.int8, device=device),
-    )
+    """9x9's `members` (324, 9), `memberships` (729, 4) and the digits 1 to 9, on a device."""
+    layout = Layout(STANDARD, device)
+    return layout.members, layout.memberships, layout.digits
 
 
-def one_hot(boards: Tensor) -> Tensor:
-    """(N, 9, 9) -> (N, 729) booleans, in the order of the actions."""
-    return (boards.unsqueeze(-1) == tables(boards.device)[2]).reshape(-1, ACTIONS)
+@constant
+def _clashes(layout: Layout) -> tuple[Tensor, Tensor]:
+    """(actions, actions): the constraints that two candidates share, and its upper triangle."""
+    with torch.autocast(layout.matrix.device.type, enabled=False):
+        shared = layout.matrix.T @ layout.matrix
+    return shared, shared.triu(diagonal=1)
 
 
-def per_constraint(candidates: Tensor) -> Tensor:
-    """Count the marked candidates of each constraint: (N, 729) booleans -> (N, 324)."""
-    return _count(candidates, tables(candidates.device)[0])
-
-
-def per_candidate(constraints: Tensor) -> Tensor:
-    """Count the marked constraints of each candidate: (N, 324) booleans -> (N, 729)."""
-    return _count(constraints, tables(constraints.device)[1])
-
-
-def options(boards: Tensor, overwrite: bool = False) -> Options:
-    """With `overwrite`, as under reference rules, a filled cell may take another digit."""
-    met = per_constraint(one_hot(boards)) > 0
-    if overwrite:
-        met[:, :CELLS] = False
-    legal = per_candidate(met) == 0
-    return Options(legal, per_constraint(legal), ~met)
-
-
-def play_forced_moves(boards: Tensor, where: Tensor) -> Tensor:
-    """Play forced moves on the (N,) chosen boards until none is left or a dead end shows."""
-    while True:
-        now = options(boards)
-        forced = now.forced & (where & ~now.dead_end)[:, None]
-        if not forced.any():
-            return boards
-        # Forced moves that clash are a dead end; playing just one of them shows it.
-        clash = (per_constraint(forced) > 1).any(dim=1, keepdim=True)
-        forced = forced & (~clash | (forced.cumsum(dim=1) == 1))
-        digits = forced.reshape(-1, 9, 9, 9) * tables(boards.device)[2]
-        boards = boards + digits.sum(dim=3, dtype=torch.int8)
+def _marks(lists: Tensor, width: int) -> Tensor:
+    return torch.zeros(len(lists), width, device=lists.device).scatter(1, lists, 1.0)
 
 
 def _count(marks: Tensor, groups: Tensor) -> Tensor:

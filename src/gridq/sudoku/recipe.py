@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from gridq.display.progress import ProgressBar
+from gridq.errors import InputError
 from gridq.protocols import Observation, Task
 from gridq.settings import Network, NeuralRecipe, Section, Validation
-from gridq.sudoku.grid import ACTIONS, CELLS
+from gridq.sudoku.grid import STANDARD, Grid, as_grid
+from gridq.sudoku.mix import Mix, MixedTask, empty_boards, grids_of, parse_grids
 from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
@@ -31,18 +31,47 @@ class RewardSettings(Section):
 
 
 class GameSettings(Section):
+    grid: str = Field(
+        default="9x9", description="such as 6x6 or 9x9/diagonal; several with commas are a mix"
+    )
     rules: Literal["reference", "strict"] = Field(default="strict", description="the rules")
     start: Literal["empty", "partial", "practice", "puzzles"] = Field(
         default="empty",
-        description="training starts: partly filled boards, short games with 1 to 81 cells to "
-        "fill, or stuck puzzles",
+        description="training starts: partly filled boards, short games with few or many "
+        "cells to fill, or stuck puzzles",
     )
-    pool: int = Field(default=5000, ge=1, le=2_000_000, description="starting boards generated")
+    puzzles: str | None = Field(
+        default=None, description="a file of puzzles to start from, in place of generated ones"
+    )
+    pool: int = Field(
+        default=5000, ge=1, le=2_000_000, description="starting boards to make or read"
+    )
     forced_moves: float = Field(
         default=0.0, ge=0, le=1, description="chance that training plays forced moves for free"
     )
-    time_limit: int = Field(default=TIME_LIMIT, ge=1, le=100_000, description="actions per game")
+    time_limit: int = Field(
+        default=TIME_LIMIT, ge=1, le=100_000, description="actions per game; more above 9x9"
+    )
     rewards: RewardSettings = RewardSettings()
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> str:
+        """A name, a Grid or a list of them, as the text that a checkpoint can hold."""
+        if isinstance(given, str):
+            given = [name.strip(" '\"") for name in given.strip("[] ").split(",")]
+        grids = given if isinstance(given, list | tuple) and given else [given]
+        try:
+            text = ",".join(as_grid(str(x) if x is None else x).text for x in grids)
+            parse_grids(text)
+        except InputError as error:
+            raise ValueError(f"setting game.grid: {error}") from error
+        return text
+
+    @field_validator("puzzles", mode="before")
+    @classmethod
+    def _as_path(cls, given: Any) -> Any:
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
 class NetworkSettings(Network):
@@ -65,7 +94,7 @@ class Values(Section):
 
 
 class ValidationSettings(Validation):
-    givens: int = Field(default=0, ge=0, le=80, description="random digits on each board")
+    givens: int = Field(default=0, ge=0, le=255, description="random digits on each board")
 
 
 class Play(Section):
@@ -73,7 +102,7 @@ class Play(Section):
         default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
     )
     opening: int = Field(
-        default=0, ge=0, le=81, description="below this many digits, near-best moves count as ties"
+        default=0, ge=0, le=256, description="below this many digits, near-best moves count as ties"
     )
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
     forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
@@ -111,6 +140,29 @@ class SudokuRecipe(NeuralRecipe):
                 "and a learning.gamma below 1"
             )
         return self
+
+    @model_validator(mode="after")
+    def _fits_the_grid(self) -> Self:
+        game, mixed = self.game, isinstance(self.grid, Mix)
+        if self.network.name == "reference" and self.grid != STANDARD:
+            raise ValueError(
+                "the network of sudoku-reference is 9x9 by specification; "
+                "sudoku-conv plays the same game on any game.grid"
+            )
+        if mixed and (self.has_custom_network or game.puzzles):
+            what = "game.puzzles" if game.puzzles else "your own network"
+            raise ValueError(f"{what} needs one game.grid, and not a mix")
+        if game.puzzles is not None and game.start != "puzzles":
+            raise ValueError("game.puzzles needs game.start puzzles, as in sudoku-hindsight")
+        cells = min(grid.cells for grid in grids_of(self.grid))
+        if self.validation.givens >= cells:
+            raise ValueError(f"setting validation.givens: it must be less than the {cells} cells")
+        return self
+
+    @property
+    def grid(self) -> Grid | Mix:
+        """What it trains on."""
+        return parse_grids(self.game.grid)
 
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
@@ -163,16 +215,21 @@ class SudokuRecipe(NeuralRecipe):
         if network.name == "reference":
             return ReferenceNetwork(network.dueling)
         if network.name == "conv":
-            return ConvNetwork(network.channels, network.rounds)
+            return ConvNetwork(network.channels, network.rounds, self.grid)
         board_term = self.learning.target == "rewards"  # hindsight never sees a spoilt board
         return ConstraintNetwork(
-            network.channels, network.rounds, network.free_rounds, board_term, network.dueling
+            network.channels,
+            network.rounds,
+            network.free_rounds,
+            board_term,
+            network.dueling,
+            self.grid,
         )
 
     def example(self) -> tuple[Observation, int]:
         import torch
 
-        return (torch.zeros(2, 9, 9, dtype=torch.int8, device="cpu"),), ACTIONS
+        return (torch.from_numpy(empty_boards(self.grid)[[0, -1]]),), self.grid.size**3
 
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
         from gridq.sudoku.batched import PracticeGames, SudokuGames
@@ -188,6 +245,7 @@ class SudokuRecipe(NeuralRecipe):
             time_limit=game.time_limit,
             starts=starts,
             forced_moves=game.forced_moves,
+            grid=self.grid,
         )
 
     def resume_games(self, generator: Generator, state: dict[str, Tensor]) -> SudokuGames:
@@ -199,35 +257,14 @@ class SudokuRecipe(NeuralRecipe):
         return games
 
     def make_starts(self, seed: int) -> Starts:
-        import torch
+        from gridq.sudoku.starts import file_starts, generated_starts
 
-        from gridq.sudoku.batched import Starts
-        from gridq.sudoku.puzzles import generator
-
-        rng = np.random.default_rng(seed)
-        boards, solutions = np.zeros((2, self.game.pool, CELLS), np.int8)
-        count = self.game.pool
-        # Threads pay only for the large pools that would leave a GPU waiting.
-        threads = (os.cpu_count() or 1) if count > 20_000 else 1
-        puzzles = generator.stuck_puzzles(rng, count, threads)
-        with ProgressBar("making training boards") as bar:
-            for index in range(count):
-                if self.game.start == "puzzles":
-                    puzzle, solutions[index] = next(puzzles)
-                    boards[index] = generator.after_forced_moves(puzzle)
-                elif self.game.start == "practice":
-                    # Short games are a little commoner, as all values spread from the win.
-                    kept = rng.permutation(CELLS) > CELLS * rng.random() ** 1.3
-                    boards[index] = generator.full_board(rng) * kept
-                else:
-                    boards[index] = generator.partial_board(rng)
-                bar.update(index / count)
-        return Starts(
-            torch.from_numpy(boards).view(-1, 9, 9),
-            torch.from_numpy(solutions).view(-1, 9, 9)
-            if self.learning.target == "hindsight"
-            else None,
-        )
+        game = self.game
+        if game.puzzles is None:
+            starts = generated_starts(game.start, game.pool, self.grid, seed)
+        else:
+            starts = file_starts(game.puzzles, game.pool, as_grid(game.grid))
+        return starts if self.learning.target == "hindsight" else starts._replace(solutions=None)
 
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
         from gridq.sudoku.agents import NetworkAgent
@@ -243,20 +280,28 @@ class SudokuRecipe(NeuralRecipe):
             forced_by_rule=self.play.forced_by_rule,
             opening=self.play.opening,
             temperature=self.play.temperature,
+            trained_on=self.grid,
         )
 
     def task(self, split: str) -> Task:
         from gridq.sudoku.task import make_task
 
-        return make_task(split, 0, None, **self.task_options())
+        grids = dict.fromkeys(grids_of(self.grid))
+        tasks = [make_task(split, 0, None, **self.task_options() | {"grid": x}) for x in grids]
+        return MixedTask(tuple(tasks), self.boards()) if len(tasks) > 1 else tasks[0]
 
     def boards(self) -> str:
-        from gridq.sudoku.task import make_task
-
-        label = make_task("validation", 0, None, **self.task_options()).label
-        return "empty boards" if label == "empty" else label
+        kind = (
+            f"{self.validation.givens} random givens" if self.validation.givens else "empty boards"
+        )
+        kind = "generated puzzles" if self.game.start == "puzzles" else kind
+        names = ", ".join(dict.fromkeys(grid.name for grid in grids_of(self.grid)))
+        return kind if self.grid == STANDARD else f"{kind} ({names})"
 
     def task_options(self) -> dict[str, Any]:
+        """Of a mix, they name the first grid."""
+        first = grids_of(self.grid)[0]
+        grid = {} if first == STANDARD else {"grid": first.text}
         if self.game.start == "puzzles":
-            return {"puzzles": "generated"}
-        return {"givens": self.validation.givens} if self.validation.givens else {}
+            return grid | {"puzzles": "generated"}
+        return grid | ({"givens": self.validation.givens} if self.validation.givens else {})

@@ -13,7 +13,6 @@ from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.policy import TIE
 from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
-from gridq.sudoku.constraints import one_hot
 from gridq.sudoku.neural.selfplay_games import SelfPlayGames
 from gridq.sudoku.neural.selfplay_recipe import SelfPlayRecipe
 
@@ -46,7 +45,7 @@ class SelfPlay(Algorithm):
         made = output.q[:replayed].gather(1, batch.action[:, None])[:, 0].float()
         q_loss = F.binary_cross_entropy_with_logits(made, target)
 
-        fits, in_whole = output.drafts[-1][replayed:].float(), one_hot(wholes)
+        fits, in_whole = output.drafts[-1][replayed:].float(), games.layout.one_hot(wholes)
         # Until the first win the wholes are empty, and teach nothing.
         labelled = games.legal((parts,)) & in_whole.any(dim=1, keepdim=True)
         losses = F.binary_cross_entropy_with_logits(fits, in_whole.float(), reduction="none")

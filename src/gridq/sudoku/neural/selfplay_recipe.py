@@ -50,7 +50,9 @@ class SelfPlayRecipe(SudokuRecipe):
         from gridq.sudoku.neural.selfplay_network import SelfPlayNetwork
 
         size = self.network
-        return SelfPlayNetwork(size.channels, size.rounds, size.free_rounds, size.dueling)
+        return SelfPlayNetwork(
+            size.channels, size.rounds, size.free_rounds, size.dueling, self.grid
+        )
 
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
         from gridq.sudoku.batched import Starts
@@ -62,6 +64,7 @@ class SelfPlayRecipe(SudokuRecipe):
             generator,
             Rewards(**game.rewards.model_dump()),
             game.time_limit,
-            starts or Starts(scattered_boards(game.pool, generator)),
+            starts or Starts(scattered_boards(game.pool, generator, self.grid)),
             game.forced_moves,
+            self.grid,
         )
