@@ -16,7 +16,8 @@ Observation = tuple["Tensor", ...]
 
 
 class Output(NamedTuple):
-    """A network's answer. One that has only `q` may return it as a plain tensor."""
+    """A network's answer. One that has only `q` may return it as a plain tensor, and one with
+    other parts, such as quantiles, may return a NamedTuple of its own that has a field `q`."""
 
     q: Tensor  # (batch, actions); logits when the loss is cross-entropy
     win: Tensor | None = None  # (batch, actions) logits of P(win | this move is safe)
@@ -51,6 +52,26 @@ class Batch(NamedTuple):
     cut: Tensor | None = None  # None if these games are never cut short
     weight: Tensor | None = None  # importance weights, under prioritised replay
     number: Tensor | None = None  # each position's place among all that were ever stored
+
+    def rows(self, rows: Tensor) -> Batch:
+        """The transitions at these indices."""
+        return Batch(*(_through(lambda part: part[rows], part) for part in self))
+
+    @staticmethod
+    def join(batches: Sequence[Batch]) -> Batch:
+        """All their transitions, in order."""
+        from torch import cat
+
+        return Batch(*(_through(lambda *x: cat(x), *same) for same in zip(*batches, strict=True)))
+
+
+def _through(function: Callable[..., Tensor], *parts: Any) -> Any:
+    """`function` of the matching tensors in one field of several batches."""
+    if isinstance(parts[0], dict):
+        return {name: function(*(part[name] for part in parts)) for name in parts[0]}
+    if isinstance(parts[0], tuple):
+        return tuple(map(function, *parts))
+    return None if parts[0] is None else function(*parts)
 
 
 class Games(Protocol):

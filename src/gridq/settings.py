@@ -6,15 +6,15 @@ A recipe imports torch only when it makes a part, so that a mistyped setting is 
 from __future__ import annotations
 
 from abc import abstractmethod
-from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gridq._support.budget import Budget
+from gridq._support.options import make_with_options
 from gridq._support.user_code import user_class
-from gridq.errors import InputError, unknown
+from gridq.errors import InputError
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 
 if TYPE_CHECKING:
@@ -204,19 +204,10 @@ class Exploration(Section):
     )
 
 
-def _check_options(section: str, options: dict[str, Any], kind: type, given: int) -> None:
-    """Refuse options that do not fit the arguments of `kind`, after the first `given`."""
-    arguments = list(signature(kind).parameters.values())[given:]
-    names = [f"{section}.{argument.name}" for argument in arguments]
-    for name in options:
-        if f"{section}.{name}" not in names:
-            raise unknown("setting", f"{section}.{name}", names)
-
-
 class NeuralRecipe(Recipe):
     """A recipe for a Q-network. A game's subclass supplies the parts."""
 
-    # With cross-entropy, Q is this plus the sigmoid of the network's output.
+    # With cross-entropy, Q is this plus the sigmoid of the network's output; see `value_range`.
     lowest_value: ClassVar[float]
 
     network: Network
@@ -275,8 +266,12 @@ class NeuralRecipe(Recipe):
     def make_algorithm(self, network: nn.Module, algorithm: str | type | None = None) -> Any:
         """The user's `algorithm` or the built-in one, given `learning.options`."""
         kind, options = self.algorithm_class(algorithm), self.learning.options
-        _check_options("learning.options", options, kind, given=2)
-        return kind(self, network, **options)
+        return make_with_options(kind, "learning.options", options, self, network)
+
+    def against_dqn(self) -> str:
+        """Why no subclass of DQN can learn under these settings; empty if one can."""
+        hindsight = self.learning.target == "hindsight"
+        return "the settings are made for hindsight, which uses no rewards" if hindsight else ""
 
     def idle_settings(self) -> dict[str, str]:
         idle, exploration = super().idle_settings(), self.exploration
@@ -292,11 +287,30 @@ class NeuralRecipe(Recipe):
             idle |= {f"network.{name}": "it is for the built-in network" for name in own}
         return idle
 
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """With cross-entropy, the Q-values that the chances 0 and 1 stand for."""
+        return self.lowest_value, self.lowest_value + 1
+
     def to_values(self, output: Tensor) -> Tensor:
-        """Q-values from the network's output, in float32 and the same shape."""
-        if self.learning.loss == "cross_entropy":
-            return output.float().sigmoid() + self.lowest_value
-        return output.float()
+        """Q in reward units from the network's output, in float32 and the same shape."""
+        if self.learning.loss != "cross_entropy":
+            return output.float()
+        (low, high), chance = self.value_range, output.float().sigmoid()
+        return (chance if high - low == 1 else chance * (high - low)) + low
+
+    def from_values(self, q: Tensor) -> Tensor:
+        """The inverse of `to_values`: the output that stands for `q`, or the nearest finite one."""
+        return self.to_chances(q).logit(eps=1e-6) if self.learning.loss == "cross_entropy" else q
+
+    def to_chances(self, q: Tensor) -> Tensor:
+        """Q's place in `value_range`, from 0 to 1: the target of a cross-entropy loss."""
+        low, high = self.value_range
+        return (q - low if high - low == 1 else (q - low) / (high - low)).clamp(0, 1)
+
+    def bounded(self, q: Tensor) -> Tensor:
+        """The worth of next positions, held within what the rules allow if it could stray."""
+        return q
 
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
         return self.make_agent(self.make_network(custom, weights).eval(), seed)

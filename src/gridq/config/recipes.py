@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridq._support.options import option_defaults
 from gridq.config.parsing import describe, flatten, read_yaml, validate, with_overrides
 from gridq.errors import InputError, unknown
 from gridq.games import all_games, named_agents
@@ -82,6 +83,26 @@ def recipe_for(
     if own and not issubclass(recipe_class(config.settings), NeuralRecipe):
         raise InputError(f"{config.name} has no network, so it takes no --network or --algorithm")
     return make_recipe(with_overrides(config.settings, overrides)), overrides
+
+
+def explained_settings(
+    recipe: Recipe, network: str | type | None = None, algorithm: str | type | None = None
+) -> list[tuple[str, Any, str]]:
+    """Each setting's name, value and meaning, with every option of the user's own classes."""
+    values = flatten(recipe.model_dump(mode="json"))
+    if isinstance(recipe, NeuralRecipe):
+        defaults = {}
+        if network and (custom := recipe.custom_network(network)):
+            defaults |= option_defaults(custom, "network.options", recipe.network.options)
+        if algorithm:
+            kind = recipe.algorithm_class(algorithm)
+            defaults |= option_defaults(kind, "learning.options", recipe.learning.options, given=2)
+        values = defaults | values
+    return [
+        (name, values.get(name), field.description or "")
+        for key, field in describe(type(recipe))
+        for name in [name for name in values if name.startswith(f"{key}.")] or [key]
+    ]
 
 
 def saved_recipe(checkpoint: dict[str, Any], path: str | Path) -> Recipe:

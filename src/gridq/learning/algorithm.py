@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torchmetrics import Metric
 
+from gridq.errors import InputError
 from gridq.learning import fields
 from gridq.learning.policy import TIE, as_output
 from gridq.protocols import Batch, Observation, Output
@@ -33,6 +34,7 @@ class Algorithm(nn.Module):
 
     network: nn.Module
     data: ReplayData  # the games, the replay and the step's random numbers
+    network_outputs: ClassVar[tuple[str, ...]] = ()  # fields that it needs beside the network's `q`
 
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__()
@@ -52,6 +54,7 @@ class Algorithm(nn.Module):
         raise NotImplementedError
 
     def loss(self, batch: Batch, target: Tensor) -> Tensor:
+        """One loss for each transition, (batch,), or their mean. Prioritised replay needs each."""
         raise NotImplementedError
 
     def step(self, batch: Batch) -> Tensor:
@@ -61,13 +64,49 @@ class Algorithm(nn.Module):
             for _ in range(self.recipe.replay.turns_per_update):
                 self.play(self.explore)
             if self.data.emptied:  # the warm-up lacked the notes that `explore` takes
-                batch = self.data.draw(self.explore)
+                self.fill_replay(self.explore)
+                batch = self.data.draw()
             target = self.target(batch)
+        return self._learn(batch, target)
+
+    def _learn(self, batch: Batch, target: Tensor) -> Tensor:
         self.network.train()
         loss = self.loss(batch, target)
+        if loss.numel() > 1 and loss.shape != batch.action.shape:
+            raise InputError(f"loss must be (batch,) or one number, not {tuple(loss.shape)}")
+        if batch.weight is not None:
+            loss = self._prioritized(batch, loss)
+        loss = loss.mean() if loss.ndim else loss
         self.record(loss=loss)
         self.updates += 1
         return loss
+
+    def _prioritized(self, batch: Batch, loss: Tensor) -> Tensor:
+        """Weigh each loss, and make it the priority unless `loss` has given priorities itself."""
+        buffer, kind = self.data.buffer, type(self)
+        if loss.shape == batch.action.shape:
+            if buffer.awaits_priorities:
+                buffer.prioritize(batch, loss.detach().float())
+            return batch.weight * loss  # type: ignore[operator]
+        # A built-in algorithm that has no use for priorities says so in its `idle_settings`.
+        if buffer.awaits_priorities and not kind.__module__.startswith("gridq."):
+            raise InputError(
+                f"replay.prioritized needs each transition's loss, and {kind.__name__}.loss gives "
+                'only their mean: return them as (batch,), for example with reduction="none"'
+            )
+        return loss
+
+    def attach(self, data: ReplayData) -> None:
+        """Play and learn with these games and this replay."""
+        self.data, data.refill = data, self.fill_replay
+
+    @torch.no_grad()
+    def fill_replay(self, choose: Callable[[Observation, Tensor], Choice] | None = None) -> None:
+        """Play `warm_up`, or else `choose`, for as long as the replay is too short to draw from."""
+        if choose is None and self.data.short:
+            self.data.seed_step()
+        while self.data.short:
+            self.play(choose or self.warm_up)
 
     def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         """Make one move in every game, and store it."""
@@ -80,6 +119,7 @@ class Algorithm(nn.Module):
         return Choice(self.data.random_moves(allowed), {})
 
     def ask(self, observation: Observation) -> Output:
+        """The network's `q`, `win` and `drafts`. For other parts, call `self.network` itself."""
         return as_output(self.network(*observation))
 
     @property
@@ -139,6 +179,10 @@ class Algorithm(nn.Module):
     def note_bytes(cls, actions: int) -> int:
         """About how much it stores beside a position, so that too large a replay is refused."""
         return 4
+
+    @classmethod
+    def check_recipe(cls, recipe: NeuralRecipe) -> None:
+        """Raise `InputError` if this algorithm cannot learn under these settings."""
 
     @classmethod
     def check_output(cls, output: Output) -> None:

@@ -5,15 +5,20 @@ import sys
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.autograd.graph import saved_tensors_hooks
 
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm
+from gridq.learning.dqn import DQN
 from gridq.learning.policy import as_output
 from gridq.learning.replay import STEP_BYTES
+from gridq.protocols import Batch
 from gridq.settings import NeuralRecipe
 
 SAVE_COPIES = 3  # the replay itself, and the copies made while it is gathered and written
@@ -28,7 +33,7 @@ def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algo
         raise InputError(f"network {name} has no parameters to train")
     try:
         with torch.no_grad():
-            output = as_output(network(*observation))
+            output = as_output(answer := network(*observation))
     except Exception as error:
         raise InputError(f"network {name} fails on inputs {inputs}: {error}") from error
     for part in (output.q, *output.drafts, *([] if output.win is None else [output.win])):
@@ -36,16 +41,83 @@ def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algo
         if got != (2, actions):
             raise InputError(
                 f"network {name} must return one value per action, shape (batch, {actions}); "
-                f"for inputs {inputs} it returned {got}"
+                f"for inputs {inputs} it returned {got}. To return more, make that the field q "
+                "of a NamedTuple"
             )
+    if missing := [part for part in algorithm.network_outputs if not hasattr(answer, part)]:
+        raise InputError(
+            f"{algorithm.__name__} needs a network that returns {' and '.join(missing)} beside q, "
+            f"and {name} does not: give one with --network FILE.py:CLASS"
+        )
     try:
         next(recipe.validation_task().replay(recipe.make_agent(network, 0, quick=True), 0))
     except InputError as error:
         raise InputError(f"{error}; set validation.board to a size that it can") from error
+    algorithm.check_recipe(recipe)
     algorithm.check_output(output)
+    if issubclass(algorithm, DQN) and algorithm is not recipe.built_in_algorithm():
+        _check_variant(recipe, algorithm)
     batch_norm = any(isinstance(layer, nn.BatchNorm1d) for layer in network.modules())
     if batch_norm and recipe.learning.batch_size < 2:
         raise InputError("a network with batch norm needs a learning.batch_size of at least 2")
+
+
+def _check_variant(recipe: NeuralRecipe, variant: type[DQN]) -> None:
+    """Say what a user's DQN lacks, and refuse one that mixes up outputs and Q-values."""
+    name = variant.__name__
+    # At a low discount the moves are still ranked well, as little of a target is an estimate.
+    if recipe.learning.gamma > 0.5 and (mistake := _mixed_units(recipe, variant)):
+        raise InputError(
+            f"{name} cannot learn here, as this config's network does not give Q in reward units: "
+            f"{mistake}"
+        )
+    if not issubclass(variant, recipe.built_in_algorithm()):
+        path = recipe.algorithm_path.replace(":", ".")
+        say(f"{name} replaces this config's own algorithm. To vary that one, subclass {path}.")
+
+
+class _Level(nn.Module):
+    """Gives every move the same output."""
+
+    def __init__(self, level: float, actions: int) -> None:
+        super().__init__()
+        self.level, self.actions = nn.Parameter(torch.tensor(level, device="cpu")), actions
+
+    def forward(self, *observation: Tensor) -> Tensor:
+        return self.level + self.level.new_zeros(len(observation[0]), self.actions)
+
+
+def _mixed_units(recipe: NeuralRecipe, variant: type[DQN]) -> str:
+    """How its `target` and `loss` disagree, if they plainly do on a made-up batch."""
+    (observation, actions), gamma = recipe.example(), recipe.learning.gamma
+    outputs, zero = torch.arange(2.0, device="cpu"), torch.zeros(2, device="cpu")
+    values, no = recipe.to_values(outputs), zero.bool()
+    batch = Batch(observation, zero.long(), zero, zero + gamma, observation, no, no, {}, {})
+    own = [getattr(variant, name).__module__ for name in ("next_value", "target", "loss")]
+    if values.equal(outputs) or all(module.startswith("gridq.") for module in own):
+        return ""
+
+    def on_level(output: Tensor) -> Any:
+        algorithm = recipe.make_algorithm(_Level(float(output), actions), variant)
+        algorithm.data = SimpleNamespace(allowed=lambda _: ~no[:, None].expand(2, actions))
+        return algorithm
+
+    def target_is_in(units: Tensor) -> bool:
+        low, high = (on_level(output).target(batch).detach() for output in outputs)
+        return torch.allclose(high - low, gamma * units.diff(), rtol=1e-3)
+
+    def loss_takes(units: Tensor) -> bool:
+        """Given the network's own answer as the target, it has nothing to change."""
+        algorithm = on_level(outputs[1])
+        algorithm.loss(batch, zero + units[1]).sum().backward()
+        return bool(algorithm.network.level.grad.abs() < 1e-4)
+
+    with torch.random.fork_rng(devices=[]), suppress(Exception):  # it may need real games
+        if loss_takes(outputs) and not loss_takes(values) and target_is_in(values):
+            return "in loss, compare the output with self.recipe.from_values(target)"
+        if loss_takes(values) and not loss_takes(outputs) and target_is_in(outputs):
+            return "in next_value and target, pass the output through self.recipe.to_values"
+    return ""
 
 
 def check_memory(

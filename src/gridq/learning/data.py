@@ -24,12 +24,15 @@ class ReplayData(LightningDataModule):
     `max_steps`, or else in the config's `steps`.
     """
 
-    algorithm: Any  # the module sets it; it plays the moves that fill the replay at first
-
     def __init__(self, recipe: NeuralRecipe, epoch: int | None = None) -> None:
         super().__init__()
         self.recipe, self.epoch = recipe, epoch
         self.place: tuple[torch.device, int] | None = None
+        self.progress = 0.0  # share of the budget used; the importance weights follow it
+        self.replays = True  # false under an on-policy algorithm, which keeps its own rollouts
+        # The module fills the replay before a Trainer draws from it. This is for a loop written
+        # by hand, which asks for its first batch before anything has been played.
+        self.refill: Callable[..., None] | None = None
 
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
@@ -60,7 +63,7 @@ class ReplayData(LightningDataModule):
         generator = self.generator.manual_seed(derive_seed("games", self.recipe.seed, self.rank))
         recipe = self.recipe
         games = recipe.resume_games(generator, state) if state else recipe.make_games(generator)
-        self._games = games
+        self._games, self._seeded = games, -1
         self.finished = GameMeans(["win_rate", *games.totals]).to(generator.device)
         return games
 
@@ -81,38 +84,71 @@ class ReplayData(LightningDataModule):
     def store(
         self, observation: Observation, action: Tensor, step: Step, notes: dict[str, Tensor]
     ) -> None:
-        """Keep one turn of every game, and count its moves and the games that it finished."""
+        """Keep one turn of every game, and count it."""
         if self.buffer.turns and notes.keys() != set(self.buffer.notes):
-            if self.algorithm.updates or self.emptied:
+            if self.batches > 1 or self.emptied:
                 raise InputError(
                     f"the algorithm must take the same notes at every move, and it went from "
                     f"{sorted(self.buffer.notes)} to {sorted(notes)}"
                 )
             self.buffer.turns, self.buffer.data, self.emptied = 0, {}, True
         self.buffer.add(observation, action, step, notes)
+        self.count(step)
+
+    def count(self, step: Step) -> None:
+        """Add one turn's moves, and the games that it finished, to the statistics."""
         self.finished.update(step.done, {"win_rate": step.won, **step.totals})
         self.moves += step.moves.sum()
 
-    def next_batch(self) -> Batch:
-        self.games  # noqa: B018  they are made from a seed of their own
-        # Seeding each step by its number means that no generator state needs saving, and that
-        # a run can go on with another kind of device. Networks draw from the global generators.
-        seed = derive_seed("step", self.recipe.seed, self.rank, self.batches)
-        self.generator.manual_seed(seed)
-        torch.default_generator.manual_seed(seed + 1)
-        if self.generator.device.type == "cuda":
-            torch.cuda.manual_seed(seed + 1)
-        self.batches += 1
-        return self.draw(self.algorithm.warm_up)
+    @property
+    def short(self) -> bool:
+        """Whether more must be played before a batch can be drawn."""
+        return self.replays and len(self.buffer) < max(self.recipe.replay.learning_starts, 1)
 
-    def draw(self, choose: Callable[[Observation, Tensor], Any]) -> Batch:
-        """A batch, after `choose` has played for as long as the replay is too short."""
-        while len(self.buffer) < max(self.recipe.replay.learning_starts, 1):
-            with torch.no_grad():
-                self.algorithm.play(choose)
+    def seed_step(self) -> None:
+        """Start the random numbers of the coming step.
+
+        Seeding each step by its number means that no generator state needs saving, and that a run
+        can go on with another kind of device.
+        """
+        self.games  # noqa: B018  they are made from a seed of their own
+        own, shared = (
+            derive_seed("step", self.recipe.seed, rank, self.batches) for rank in (self.rank, 0)
+        )
+        if self._seeded != self.batches:  # the first step goes on from the warm-up's numbers
+            self.generator.manual_seed(own)
+            self._seeded = self.batches
+        # Networks draw from the global generators. The CPU's is the same in all processes, so that
+        # all draw the same number of rounds and none waits for a slower one.
+        torch.default_generator.manual_seed(shared + 1)
+        if self.generator.device.type == "cuda":
+            torch.cuda.manual_seed(own + 1)
+
+    def next_batch(self) -> Batch:
+        """Begin a step. With no replay to draw from, its batch is only the step's number."""
+        self.seed_step()
+        if not self.replays:
+            self.batches += 1
+            return torch.tensor(self.batches, device="cpu")  # type: ignore[return-value]
+        self._fill()
+        self.batches += 1
+        return self.draw()
+
+    def draw(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> Batch:
+        """A further batch. If the replay is too short, `choose` makes the moves that fill it."""
+        self._fill(choose)
         self.emptied, size = False, self.recipe.learning.batch_size
-        batch = self.buffer.sample(size, self.generator, self.algorithm.progress)
+        batch = self.buffer.sample(size, self.generator, self.progress)
         return self.games.vary(batch, self.batches) if self.recipe.replay.augment else batch
+
+    def _fill(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> None:
+        if self.short and self.refill:
+            self.refill(choose)
+
+    def _wire(self, algorithm: Any) -> None:  # TEMPORARY, until the module calls `attach`
+        algorithm.attach(self)
+
+    algorithm = property(fset=_wire)
 
     def train_dataloader(self) -> "Epoch":
         trainer = self.trainer

@@ -24,12 +24,12 @@ class DQN(Algorithm):
     def step(self, batch: Batch) -> Tensor:
         if self.target_network is not None:
             if self.updates % self.recipe.learning.target_update_interval == 0:
-                self.update_target()
+                self._update_target()
             self.target_network.eval()
         return super().step(batch)
 
     @torch.no_grad()
-    def update_target(self) -> None:
+    def _update_target(self) -> None:
         """Move the target network `learning.tau` of the way to the online one (Polyak, 1992)."""
         assert self.target_network is not None
         tau, target = self.recipe.learning.tau, self.target_network
@@ -47,8 +47,8 @@ class DQN(Algorithm):
         return Choice(self.epsilon_greedy(q, allowed), {"value": best})
 
     def target(self, batch: Batch) -> Tensor:
-        """(batch,). The discount is 0 where the game ended, but not where it was cut short."""
-        return batch.reward + batch.discount * self.next_value(batch)
+        """Q in reward units, (batch,). The discount is 0 if the game ended, not if cut short."""
+        return batch.reward + batch.discount * self.recipe.bounded(self.next_value(batch))
 
     def next_value(self, batch: Batch) -> Tensor:
         """The worth of the best move in each next position: (batch,)."""
@@ -69,16 +69,19 @@ class DQN(Algorithm):
             raise InputError(f"target and next_value must be (batch,), not {tuple(target.shape)}")
         values = self.recipe.to_values(made.detach())
         self.record(mean_q=values)
+        # Cross-entropy compares chances. The other losses compare outputs, which may be squashed.
+        by_chance = self.recipe.learning.loss == "cross_entropy"
+        wanted = target if by_chance else self.recipe.from_values(target)
         if batch.weight is None:
-            return self.distance(made, target, "mean")
-        self.data.buffer.prioritize(batch, target - values)
-        return (batch.weight * self.distance(made, target, "none")).mean()
+            return self.distance(made, wanted, "mean")
+        self.data.buffer.prioritize(batch, wanted - (values if by_chance else made.detach()))
+        return (batch.weight * self.distance(made, wanted, "none")).mean()
 
     def distance(self, made: Tensor, target: Tensor, reduction: str) -> Tensor:
         """Between the (batch,) outputs for the moves made and their targets."""
         kind = self.recipe.learning.loss
         if kind == "cross_entropy":
-            chance = (target - self.recipe.lowest_value).clamp(0, 1)
+            chance = self.recipe.to_chances(target)
             return F.binary_cross_entropy_with_logits(made, chance, reduction=reduction)
         return (F.mse_loss if kind == "mse" else F.huber_loss)(made, target, reduction=reduction)
 
@@ -95,6 +98,16 @@ class DQN(Algorithm):
         return idle
 
     @classmethod
+    def check_recipe(cls, recipe: NeuralRecipe) -> None:
+        if reason := recipe.against_dqn():
+            raise InputError(
+                f"{cls.__name__} is a DQN, which cannot learn here: {reason}. Subclass "
+                f"{recipe.algorithm_path.replace(':', '.')}, or take a config that uses DQN"
+            )
+
+    @classmethod
     def check_output(cls, output: Output) -> None:
         if output.win is not None:
-            raise InputError("a win value needs learning.target hindsight")
+            raise InputError(
+                f"a win value needs learning.target hindsight: {cls.__name__} would not train it"
+            )

@@ -88,5 +88,10 @@ class Hindsight(Algorithm):
         return idle
 
     @classmethod
+    def check_recipe(cls, recipe: NeuralRecipe) -> None:
+        if recipe.learning.loss != "cross_entropy":  # or its logits would be shown as Q-values
+            raise InputError(f"{cls.__name__} learns chances: set learning.loss cross_entropy")
+
+    @classmethod
     def note_bytes(cls, actions: int) -> int:
         return 4 + actions

@@ -1,6 +1,7 @@
 """From a network's output to a move. Used in training and in play."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +14,13 @@ from gridq.protocols import Output
 TIE = 1e-4
 
 
-def as_output(answer: Output | Tensor) -> Output:
-    return answer if isinstance(answer, Output) else Output(answer)
+def as_output(answer: Any) -> Output:
+    """The parts that gridq plays by, of whatever a network may return."""
+    if isinstance(answer, Output):
+        return answer
+    if isinstance(answer, Tensor) or not hasattr(answer, "q"):
+        return Output(answer)
+    return Output(answer.q, getattr(answer, "win", None), getattr(answer, "drafts", ()))
 
 
 def preference(output: Output) -> Tensor:

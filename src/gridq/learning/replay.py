@@ -28,6 +28,7 @@ class ReplayBuffer:
         self.slots = self.rows * games
         self.turns = 0
         self.data: dict[str, Tensor] = {}
+        self.awaits_priorities = False  # for the batch drawn last
 
     def __len__(self) -> int:
         """Positions that can be drawn: those whose next n turns are known."""
@@ -141,6 +142,7 @@ class PrioritizedReplay(ReplayBuffer):
     def sample(self, size: int, generator: Generator, progress: float = 0.0) -> Batch:
         chances = self.priority.roll(-(self.oldest % self.slots))[: len(self)] ** self.alpha
         drawn = torch.multinomial(chances, size, replacement=True, generator=generator)
+        self.awaits_priorities = True
         beta = self.beta + progress * (1 - self.beta)
         weight = (chances[drawn] / chances.min()) ** -beta
         return self.transitions(self.oldest + drawn)._replace(weight=weight)
@@ -148,7 +150,7 @@ class PrioritizedReplay(ReplayBuffer):
     def prioritize(self, batch: Batch, errors: Tensor) -> None:
         """Note the (batch,) errors of the positions drawn."""
         assert batch.number is not None
-        slot = batch.number % self.slots
+        slot, self.awaits_priorities = batch.number % self.slots, False
         # A NaN must reach the check on the loss, which explains it, and not the next draw.
         priority = errors.abs().nan_to_num(1.0, 1.0) + LEAST_PRIORITY
         kept = batch.number >= self.oldest  # the step's own turn may have replaced some
