@@ -40,7 +40,7 @@ class Algorithm(nn.Module):
         super().__init__()
         vars(self)["network"] = network  # not a child: the LightningModule owns and saves it
         self.recipe = recipe
-        self.progress = 0.0  # share of the budget used; the schedules follow it
+        self._progress = 0.0
         self.updates = 0  # made so far
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
@@ -99,6 +99,7 @@ class Algorithm(nn.Module):
     def attach(self, data: ReplayData) -> None:
         """Play and learn with these games and this replay."""
         self.data, data.refill = data, self.fill_replay
+        data.progress = self.progress
 
     @torch.no_grad()
     def fill_replay(self, choose: Callable[[Observation, Tensor], Choice] | None = None) -> None:
@@ -121,6 +122,17 @@ class Algorithm(nn.Module):
     def ask(self, observation: Observation) -> Output:
         """The network's `q`, `win` and `drafts`. For other parts, call `self.network` itself."""
         return as_output(self.network(*observation))
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget used. The schedules follow it."""
+        return self._progress
+
+    @progress.setter
+    def progress(self, share: float) -> None:
+        self._progress = share
+        if hasattr(self, "data"):
+            self.data.progress = share
 
     @property
     def epsilon(self) -> float:
@@ -158,7 +170,7 @@ class Algorithm(nn.Module):
 
     def saved_state(self) -> dict[str, Any]:
         """Layers and buffers as `tensors`, and every other attribute among the `fields`."""
-        given = {*vars(nn.Module()), "network", "recipe", "data", "progress"}
+        given = {*vars(nn.Module()), "network", "recipe", "data", "_progress"}
         own = {name: value for name, value in vars(self).items() if name not in given}
         for metric in self.modules():
             if isinstance(metric, Metric):
