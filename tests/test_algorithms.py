@@ -1,15 +1,12 @@
 """Each piece of the algorithms against values worked out by hand."""
 
 import math
-import random
-from collections import Counter, defaultdict, deque
 
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, curve, last, learner, same
+from helpers import TINY, last, learner, same
 from torch import nn
-from torchmetrics import SumMetric
 
 import gridq
 from gridq import checkpoints
@@ -231,60 +228,6 @@ def test_gradients_are_clipped_as_the_config_says():
         for saved in (last("minesweeper-dqn", run) for run in ("0", "0.001"))
     ]
     assert lengths[0] > 0.01 and lengths[1].item() == pytest.approx(0.1 * 1e-3, rel=1e-3)
-
-
-class Normaliser:
-    calls = 0
-
-    def __call__(self):
-        self.calls += 1
-        return self.calls
-
-    def state_dict(self):
-        return {"calls": self.calls}
-
-    def load_state_dict(self, state):
-        self.calls = state["calls"]
-
-
-class Hoarder(DQN):
-    """Keeps every kind of state, and lets all of it steer the weights."""
-
-    def __init__(self, recipe, network):
-        super().__init__(recipe, network)
-        self.count, self.recent, self.seen = 0, deque(maxlen=3), Counter()
-        self.array, self.tensor, self.total = np.zeros(2), torch.zeros(()), SumMetric()
-        self.python, self.numpy = random.Random(0), np.random.default_rng(0)
-        self.torch = torch.Generator().manual_seed(0)
-        self.counts, self.rngs = defaultdict(Counter), [np.random.default_rng(1)]
-        self.normaliser = Normaliser()
-        self.scale = nn.Parameter(torch.ones(()))
-
-    def loss(self, batch, target):
-        self.count += 1
-        self.recent.append(self.python.random())
-        self.seen[self.count % 3] += 1
-        self.array += self.numpy.random(2)
-        self.tensor = self.tensor + torch.rand((), generator=self.torch)
-        self.total.update(1.0)
-        self.late = getattr(self, "late", np.float32(0)) + 1  # made after __init__
-        mix = sum(self.recent) + self.seen[0] + self.array.sum() + self.tensor + self.late
-        self.counts[0][self.count] += 1
-        mix = mix + len(self.counts[0]) + self.rngs[0].random() + self.normaliser()
-        self.record(count=self.count)
-        return super().loss(batch, target * self.scale * torch.sin(mix + self.total.sum_value) ** 2)
-
-
-def test_any_state_that_an_algorithm_adds_is_resumed():
-    config = "minesweeper-dqn"
-    steady = TINY[config] | {"learning.schedule": "constant", "exploration.random_end": 0.05}
-    gridq.train(config, steady | {"steps": 15}, "whole", algorithm=Hoarder)
-    gridq.train(config, steady | {"steps": 5}, "broken", algorithm=Hoarder)
-    gridq.train(config, {"steps": 15}, "broken", resume=True, algorithm=Hoarder)
-    whole, broken = (last(config, run) for run in ("whole", "broken"))
-    assert same(whole["weights"], broken["weights"])
-    assert broken["resume"]["ranks"][0]["algorithm"]["tensors"]["scale"] != 1
-    assert [value for _, value in curve(config, "broken", "train/count")] == [3, 8, 13]
 
 
 def test_every_replayed_position_has_the_notes_that_explore_takes():

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torchmetrics import Metric
 
 from gridq.errors import InputError
 from gridq.learning import fields
@@ -44,6 +43,7 @@ class Algorithm(nn.Module):
         self.updates = 0  # made so far
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
+        self._start: fields.Start | None = None
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """A move for each training game; `allowed` is (N, actions)."""
@@ -104,6 +104,7 @@ class Algorithm(nn.Module):
     @torch.no_grad()
     def fill_replay(self, choose: Callable[[Observation, Tensor], Choice] | None = None) -> None:
         """Play `warm_up`, or else `choose`, for as long as the replay is too short to draw from."""
+        self._as_made()
         if choose is None and self.data.short:
             self.data.seed_step()
         while self.data.short:
@@ -170,17 +171,15 @@ class Algorithm(nn.Module):
 
     def saved_state(self) -> dict[str, Any]:
         """Layers and buffers as `tensors`, and every other attribute among the `fields`."""
-        given = {*vars(nn.Module()), "network", "recipe", "data", "_progress"}
-        own = {name: value for name, value in vars(self).items() if name not in given}
-        for metric in self.modules():
-            if isinstance(metric, Metric):
-                metric.persistent(True)
-        return {"tensors": self.state_dict(), "fields": fields.pack_all(own)}
+        return fields.saved_state(self, self._as_made())
 
     def restore(self, state: dict[str, Any], device: torch.device) -> None:
-        self.load_state_dict(state["tensors"])
-        for name, value in state["fields"].items():
-            setattr(self, name, fields.unpack(value, getattr(self, name, None), device))
+        fields.restore(self, self._as_made(), state, device)
+
+    def _as_made(self) -> fields.Start:
+        """Noted at the first call, which comes before the first move."""
+        self._start = self._start or fields.Start.of(self)
+        return self._start
 
     @classmethod
     def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:

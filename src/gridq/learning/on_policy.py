@@ -33,7 +33,7 @@ class OnPolicy(Algorithm):
                 raise InputError(f"learning.options.{name} is a whole number from 1, not {count}")
         self.turns, self.epochs = turns, epochs
         self._moves: dict[str, Any] = {}  # the latest rollout: the parts of one long batch
-        self._targets = torch.zeros(0, device="cpu")
+        self._targets: Any = None
         self._waiting: list[Tensor] = []  # the rows of the updates still to be made from it
 
     def rollout_targets(self, rollout: list[Batch]) -> Tensor:
