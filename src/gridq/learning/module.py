@@ -42,7 +42,7 @@ class QLearner(LightningModule):
         super().__init__()
         self.save_hyperparameters(recipe.model_dump())
         self.recipe, self.network, self.config_name = recipe, network, name or recipe.kind
-        self.algorithm: Algorithm = recipe.algorithm_class(algorithm)(recipe, network)
+        self.algorithm: Algorithm = recipe.make_algorithm(network, algorithm)
         averaged = recipe.learning.average > 0
         self.average = deepcopy(network).requires_grad_(False) if averaged else None
         self.use(data or ReplayData(recipe))
@@ -52,8 +52,8 @@ class QLearner(LightningModule):
         self.logged: dict[str, float] = {}  # by the latest step or validation, at full precision
 
     def use(self, data: ReplayData) -> None:
-        self.data = self.algorithm.data = data
-        data.algorithm = self.algorithm
+        self.data = data
+        self.algorithm.attach(data)
 
     def forward(self, *observation: Tensor) -> Output:
         return self.algorithm.ask(observation)
@@ -144,6 +144,7 @@ class QLearner(LightningModule):
         self.timed = (self.moves(), time.monotonic())
         self.follow_budget()
         self.trainer.should_stop |= self.progress >= 1
+        self.algorithm.fill_replay()
         if self.average is not None:  # `on_train_batch_end` would come after the callbacks save
             self.averaged_at = self.steps
             self.trainer.optimizers[0].register_step_post_hook(self.update_average)
