@@ -1,14 +1,16 @@
-"""95% intervals: for a win rate, for a paired difference, and for a mean over seeds."""
+"""95% intervals: over the games that an agent plays, and over the runs of a method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import sqrt
-from statistics import fmean, stdev
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Z = 1.959963984540054
-# Student's t at 97.5%, for 1 to 10 degrees of freedom.
-_T = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
+RESAMPLES = 10_000
+
+Interval = tuple[float, float]
 
 
 def wilson_interval(wins: int, games: int) -> tuple[float, float]:
@@ -40,12 +42,67 @@ def paired_difference(first: Sequence[int], second: Sequence[int]) -> tuple[floa
     return difference, difference - below, difference + above
 
 
-def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
+def mean_interval(values: ArrayLike) -> Interval | None:
     """Student's interval for the mean; None for a single value."""
-    freedom = len(values) - 1
-    if freedom < 1:
+    from scipy.special import stdtrit  # SciPy is slow to import
+
+    sample = np.asarray(values, float)
+    if len(sample) < 2:
         return None
-    # Past the table, the series in 1 / freedom is good to three digits.
-    t = _T[freedom - 1] if freedom <= len(_T) else Z + 2.3723 / freedom + 3.1 / freedom**2
-    half = t * stdev(values) / sqrt(len(values))
-    return fmean(values) - half, fmean(values) + half
+    half = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / sqrt(len(sample))
+    return float(sample.mean() - half), float(sample.mean() + half)
+
+
+# The measures of Agarwal et al. (2021), "Deep Reinforcement Learning at the Edge of the Statistical
+# Precipice", on one task. A method is a sequence of figures, one for each of its runs.
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: Interval | None  # None if there is only one run, and so nothing to resample
+
+
+def mean(runs: Sequence[float]) -> Estimate:
+    return _bootstrap(lambda x: x.mean(axis=-1), runs)
+
+
+def interquartile_mean(runs: Sequence[float]) -> Estimate:
+    """The mean of the middle half of the runs, which a few failed or lucky ones do not sway."""
+    from scipy.stats import trim_mean
+
+    return _bootstrap(lambda x: trim_mean(x, 0.25, axis=-1), runs)
+
+
+def difference_of_means(first: Sequence[float], second: Sequence[float]) -> Estimate:
+    return _bootstrap(lambda x, y: x.mean(axis=-1) - y.mean(axis=-1), first, second)
+
+
+def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Estimate:
+    """The chance that a run of `first` beats a run of `second`. A tie counts a half."""
+
+    def chance(x: np.ndarray, y: np.ndarray) -> Any:
+        return (np.sign(x[..., :, None] - y[..., None, :]).mean(axis=(-2, -1)) + 1) / 2
+
+    return _bootstrap(chance, first, second)
+
+
+def _bootstrap(statistic: Callable[..., Any], *methods: Sequence[float]) -> Estimate:
+    """A percentile interval, from redrawing each method's runs with replacement.
+
+    `statistic` takes a (..., runs) array for each method, and returns (...).
+    """
+    from scipy.stats import bootstrap
+
+    value = float(statistic(*map(np.array, methods)))
+    if all(len(runs) == 1 for runs in methods):
+        return Estimate(value, None)
+    low, high = bootstrap(
+        # SciPy wants two figures at least, and two copies of a single run redraw as it would.
+        [[*runs] * 2 if len(runs) == 1 else runs for runs in methods],
+        lambda *samples, axis: statistic(*samples),
+        n_resamples=RESAMPLES,
+        batch=200,
+        method="percentile",
+        rng=np.random.default_rng(0),  # the same figures always get the same interval
+    ).confidence_interval
+    return Estimate(value, (float(low), float(high)))
