@@ -19,9 +19,9 @@ import pytest
 from PIL import Image, ImageSequence
 
 from gridq import load_agent
-from gridq.cli.watching import show_game
 from gridq.display import progress, render
 from gridq.display.gif import write_gif
+from gridq.display.watching import show_game
 from gridq.minesweeper import drawing
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask

@@ -17,6 +17,7 @@ from typing import Any
 # Old path -> new path, both below `gridq.`.
 MODULES = {
     "budget": "_support.budget",
+    "cli.watching": "display.watching",
     "compiled": "_support.compiled",
     "config": "config.parsing",
     "constants": "_support.tensor_cache",

@@ -1,23 +1,14 @@
-"""Printing to stdout: colour at a terminal, plain text in a pipe."""
+"""Printing tables."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from rich.console import Console
 from rich.text import Text
 
-from gridq.errors import InputError
+from gridq.display.output import check_writable, show
 
-
-def show(text: Text) -> None:
-    # Through `print`, as rich would turn a closed pipe into exit status 1.
-    console = Console(force_terminal=sys.stdout.isatty(), width=10_000)
-    with console.capture() as captured:
-        console.print(text)
-    print(captured.get(), end="")
+__all__ = ["check_writable", "print_table", "show"]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -35,11 +26,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         for index, line in enumerate(lines):
             text = "  ".join(line[at].ljust(widths[at]) for at in block)
             show(Text(text.rstrip(), style="" if index else "bold"))
-
-
-def check_writable(path: Path | None) -> None:
-    """Refuse an output file before the work that would fill it, and make its folder."""
-    if path is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"cannot write to {path}")

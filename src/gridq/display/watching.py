@@ -12,7 +12,7 @@ from prompt_toolkit.input import Input, create_input
 from prompt_toolkit.keys import Keys
 from rich.live import Live
 
-from gridq.cli.output import check_writable, show
+from gridq.display.output import check_writable, show
 from gridq.display.progress import ProgressBar, say
 from gridq.display.render import COVERED, save_gif, to_text
 from gridq.protocols import Frame
