@@ -12,6 +12,7 @@ from gridq.catalog import AGENTS, BASELINES, PRETRAINED
 from gridq.evaluation.statistics import mean_interval, paired_difference, wilson_interval
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.runs.sweep import plan
 from gridq.runs.train import train
 
 SHIPPED = [name for name in AGENTS if name != "minesweeper-demo"]
@@ -120,12 +121,17 @@ def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
     first, second = json.loads(gridq("compare", *twice)[1])["results"]
     assert first["source"] == "shipped" and first["agent"] != second["agent"]
     assert (first["mean_score"], second["difference"]) == (second["mean_score"], 0)
+    assert (
+        "checkpoints/minesweeper-dqn/mine (best.ckpt)"
+        in gridq("compare", "--latest", *twice[1:-1])[1]
+    )
 
 
 def test_the_latest_run_may_be_of_your_own_config_but_never_of_a_sweep(gridq):
     Path("own.yaml").write_text("{extends: minesweeper-tabular, steps: 10}")
-    train("own.yaml", run_name="mine")
-    assert gridq("sweep", "own.yaml", "--seeds", 0)[0] == 0
+    train("own.yaml", TINY["minesweeper-tabular"], "mine")
+    (trial,) = plan("own.yaml", {}, [0], "sweep", {})
+    train("own.yaml", TINY["minesweeper-tabular"], trial.folders.run)
     out = gridq("compare", "--latest", "own", "--games", 1, "--json")[1]
     assert json.loads(out)["results"][0]["source"] == str(Path("checkpoints/own/mine"))
 
@@ -163,6 +169,10 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent):
     assert name in text
     replays = json.loads(next(part for part in text if part.startswith('[{"name"')))
     assert [replay["name"] for replay in replays] == [name, other]
+
+    tex = Path("out/results.tex").read_text(encoding="utf-8")
+    assert r'=1+1\textless{}/script\textgreater{}\textless{}img src="x"\textgreater{}\$' in tex
+    assert r"\$\textbackslash{}bad\{\$ 名 &" in tex and "\\bad" not in tex and "\\toprule" in tex
 
     with open("out/results.csv", encoding="utf-8") as file:
         row = next(csv.DictReader(file))

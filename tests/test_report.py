@@ -9,16 +9,20 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from helpers import TINY, curve
 
 from gridq import train
 from gridq.catalog import Loaded, load
 from gridq.cli.output import print_table
-from gridq.cli.watching import show_game
+from gridq.display.replay import replay_html
+from gridq.display.watching import show_game
 from gridq.evaluation.compare import compare
-from gridq.evaluation.curves import games_played
+from gridq.evaluation.curves import across_seeds, games_played
 from gridq.evaluation.report import write_report
+from gridq.evaluation.report.summary import summary
 from gridq.evaluation.tables import result_table
+from gridq.games import find_game
 from gridq.protocols import Cell, Frame, Outcome
 
 
@@ -53,12 +57,64 @@ def players():
 
 def test_losses_are_shown_as_shares_of_games():
     header, cells = result_table(compare(players(), Doors(), 7))
-    assert header[3:5] == ["mean score", "forced losses"]
-    assert [row[3:5] for row in cells] == [["0.6", "71.4%"], ["0.3", "85.7%"]]
+    assert header[3:5] == ["mean score (95%)", "forced losses"]
+    assert [row[4] for row in cells] == ["71.4%", "85.7%"]
+
+
+class Tiles(Doors):
+    """Nobody wins. The score is mostly the board's luck, which pairing cancels."""
+
+    def play(self, agent, numbers):
+        return [Outcome(False, 100 * (n + 1) + agent.door * (20 + n), {}) for n in numbers]
+
+
+def test_score_has_an_interval_and_a_paired_difference():
+    rows = compare(players(), Tiles(), 3)
+    # Scores of 100, 200 and 300, and gaps of 60, 63 and 66; t is 4.303 for two degrees of freedom.
+    assert rows[0]["mean_score_ci"] == pytest.approx([200 - 248.41, 200 + 248.41], abs=0.01)
+    assert result_table(rows)[1][1][-1] == "+63.0 (+55.5 to +70.5)"
+    assert compare(players(), Tiles(), 1)[1]["score_difference_ci"] is None
+    words = summary(players(), [rows], ["tiles"])
+    assert "blind (a user's own agent) came first, with a mean score of 263.0" in words
+    assert "chance" not in words
+
+
+def test_the_summary_claims_only_what_the_figures_show():
+    words = summary(players(), [compare(players(), Doors(), 7)], ["doors"])
+    assert "valuing" in words.split("came first")[0] and "may be chance" in words
+    assert "came level" in summary(players(), [compare(players(), Doors(), 8)], ["doors"])
+
+    agents = [load(f"minesweeper-{name}") for name in ("tabular", "exact")]
+    rows = compare(agents, find_game("minesweeper").task("test", 0, None), 20)
+    words = summary(agents, [rows], ["Beginner"])
+    assert "minesweeper-exact (a solver) came first" in words and "tabular (a table)" in words
+    assert f"lost {rows[0]['mean_avoidable_losses']:.1%} of its games" in words
+    assert "chance" not in words and "network" not in words
+
+
+def test_a_band_is_students_interval_over_seeds_even_where_their_points_differ():
+    line = across_seeds("", 0, [[[10, 0], [20, 1]], [[12, 2], [22, 5]]])
+    assert (line.x, line.y) == ([11, 21], [1, 3])
+    assert line.band[0] == pytest.approx((1 - 12.706, 1 + 12.706), abs=1e-3)
+    line = across_seeds("", 0, [[[0, 0], [40, 4]], [[10, 3], [20, 4], [30, 5]]])
+    assert (line.x, line.y) == ([10, 30], [2, 4])
+
+
+def test_a_replay_draws_regions_and_further_units():
+    cells = [[Cell(region=int(r + c > 1), shaded=r == c) for c in range(3)] for r in range(3)]
+    (replay,) = json.loads(
+        re.search('json">(.*)</script>', replay_html({"a": [Frame(cells, "")]}))[1]
+    )
+    assert replay["borders"][0][:2] == ["top left unit", "top right bottom"]
+    assert replay["borders"][1][1] == "top left unit"
 
 
 def test_the_report_and_watch_serve_another_game_and_an_agent_without_values(capsys):
+    Path("index.html").write_text('<code class="file">stale.pdf</code>')
+    for name in ("stale.pdf", "mine.pdf"):
+        Path(name).touch()
     page = write_report(Path(), players(), [compare(players(), Doors(), 7)], Doors(), 0)
+    assert sorted(file.name for file in Path().glob("*.pdf")) == ["mine.pdf", "win-rate.pdf"]
     text = page.read_text(encoding="utf-8")
     assert not re.search("(?i)sudoku|mine|NaN", text)
     valuing, blind = json.loads(re.search(r'json">(.*)</script>', text)[1])
@@ -79,7 +135,10 @@ def test_the_report_has_every_curve_as_csv_and_a_tables_score_by_games(gridq):
     with open("curves.csv", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     loaded = [load(agent) for agent in agents]
-    assert len(rows) == sum(len(x) for each in loaded for x in each.history.values())
+    shipped = [row for row in rows if row["agent"] != loaded[0].name]
+    assert len(shipped) == sum(len(x) for each in loaded[1:] for x in each.history.values())
+    sizes = [(int(x["moves"]), float(x["value"])) for x in rows if x["curve"] == "train/table_size"]
+    assert sizes == curve("minesweeper-tabular", "short", "train/table_size")
     short, shipped, network = (
         [row for row in rows if (row["agent"], row["curve"]) == (x.name, "train/score")]
         for x in loaded
@@ -91,7 +150,8 @@ def test_the_report_has_every_curve_as_csv_and_a_tables_score_by_games(gridq):
     assert {row["games"] for row in network} == {""}
     page = Path("index.html").read_text(encoding="utf-8")
     drawn = b64decode(re.search(r'against games played" src=".*?,(.*?)"', page)[1]).decode()
-    assert "on 5x5/3" in drawn and "on 7x7/5" in drawn and "dqn" not in drawn
+    assert re.findall(r"on (\dx\d)\D+(\d)", drawn) == [("5x5", "3"), ("7x7", "5")]
+    assert "dqn" not in drawn
 
     thinned = loaded[1]
     del thinned.history["train/score"][1::2]

@@ -5,13 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
 from gridq._support.moved import OldPaths
+from gridq._support.registry import register_environments
 from gridq.errors import InputError
 
 if TYPE_CHECKING:
     from gridq.evaluation.api import compare, evaluate
+    from gridq.evaluation.watch import watch
     from gridq.learning.build import build
     from gridq.learning.data import ReplayData
     from gridq.learning.module import QLearner
@@ -27,6 +27,7 @@ __all__ = [
     "evaluate",
     "load_agent",
     "train",
+    "watch",
 ]
 
 # Loaded on first use, so that `import gridq` and `gridq --help` do not wait for torch.
@@ -37,11 +38,11 @@ _HOMES = {
     "compare": "evaluation.api",
     "evaluate": "evaluation.api",
     "train": "runs.train",
+    "watch": "evaluation.watch",
 }
 
 sys.meta_path.insert(0, OldPaths())
-gymnasium.register("gridq/Sudoku-v0", "gridq.sudoku.env:SudokuEnv")
-gymnasium.register("gridq/Minesweeper-v0", "gridq.minesweeper.env:MinesweeperEnv")
+register_environments()
 
 
 def __getattr__(name: str) -> Any:
@@ -57,11 +58,18 @@ def __dir__() -> list[str]:
 def load_agent(
     agent: str | Path, seed: int = 0, network: str | type | None = None, device: str | None = None
 ) -> "Player":
-    """Load a shipped agent by name, a checkpoint file, or a run's folder (its best).
+    """Load an agent to play with in your own program.
 
-    Sudoku: `act(boards)`, (N, 9, 9) with 0 for empty -> `row * 81 + column * 9 + digit - 1`.
-    Minesweeper: `act(boards, mines=M)`, (N, H, W) with -1 for hidden -> `row * W + column`.
-    `seed` is for breaking ties. `network` is your own class, if the agent was trained with one.
+    In Sudoku, `act(boards)` takes (N, S, S) digits with 0 for empty, and returns (N,) actions
+    `(row * S + column) * S + digit - 1`. A variant needs `grid=` too, such as "9x9/diagonal". In
+    Minesweeper, `act(boards, mines=M)` takes (N, H, W) numbers with -1 for hidden, and returns
+    `row * W + column`. `values` takes the same arguments, and returns (N, actions).
+
+    Args:
+        agent: a name from `gridq agents`, a checkpoint file, or a run's folder (its best.ckpt).
+        seed: breaks ties between equally good moves.
+        network: your own class, or `FILE.py:CLASS`, if the agent was trained with one.
+        device: where its network runs: "cpu" (the default), "cuda", "cuda:N", "mps" or "auto".
     """
     from gridq import catalog
 

@@ -9,10 +9,12 @@ from gridq import checkpoints
 from gridq._support.folders import checkpoint_at, newest_first
 from gridq._support.user_code import names_a_class, user_class
 from gridq.adapter import as_player
+from gridq.config.parsing import with_overrides
 from gridq.config.recipes import KINDS, find_config, make_recipe, saved_recipe, shipped_configs
+from gridq.environment import GamesEnv
 from gridq.errors import InputError, unknown
-from gridq.games import CONFIGS, PRETRAINED, all_games, named_agents
-from gridq.protocols import Agent, Player
+from gridq.games import CONFIGS, PRETRAINED, all_games, installed_game, named_agents
+from gridq.protocols import Agent, Games, Player
 from gridq.settings import NeuralRecipe, Recipe
 
 __all__ = [
@@ -43,6 +45,8 @@ class Loaded(NamedTuple):
     custom: bool = False  # it has the user's own network
     recipe: Recipe | None = None  # if it was trained, how
     steps: int = 0  # and for how long
+    checkpoint: Path | None = None
+    runs: tuple["Loaded", ...] = ()  # if it stands for a method of a sweep: one for each seed
 
 
 def __getattr__(name: str) -> dict[str, Any]:
@@ -64,26 +68,31 @@ def load(
 
 
 def load_all(
-    sources: Sequence[Source], seed: int, network: Networks, device: str | None = None
+    sources: Sequence[Source | Loaded], seed: int, network: Networks, device: str | None = None
 ) -> list[Loaded]:
     """One `network` serves every agent that needs one. Several go to those agents in order."""
-    given = list(network) if isinstance(network, list | tuple) else [network] if network else []
+    given = listed(network)
     networks: Iterator[Any] = repeat(given[0]) if len(given) == 1 else iter(given)
     place = None
     if device not in (None, "cpu"):
         from gridq._support.devices import choose_device  # imports torch
 
         place = choose_device(str(device))
-    loaded = [_load(source, seed, networks, place) for source in sources]
+    loaded = [x if isinstance(x, Loaded) else _load(x, seed, networks, place) for x in sources]
     needed = sum(each.custom for each in loaded)
     if given and not needed:
+        names = [x.source if isinstance(x, Loaded) else str(x) for x in sources]
         raise InputError(
-            f"your network was not trained into {' or '.join(map(str, sources))}: "
+            f"your network was not trained into {' or '.join(dict.fromkeys(names))}: "
             "give the folder of the run that has it"
         )
     if len(given) > needed:
         raise InputError(f"there are {len(given)} networks, and {needed} of the agents need one")
     return loaded
+
+
+def listed(network: Networks) -> list[str | type]:
+    return list(network) if isinstance(network, list | tuple) else [network] if network else []  # type: ignore[list-item]
 
 
 def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Loaded:
@@ -117,7 +126,7 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
         network.to(device)
     name, origin = (name, "shipped") if named and not run else (saved["name"], str(source))
     steps = saved["progress"]["steps"]
-    return Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps)
+    return Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps, path)
 
 
 def find_checkpoint(source: str | Path) -> Path:
@@ -171,3 +180,34 @@ def default_agents(game: str | None) -> list[str]:
     games = [each for each in all_games().values() if each.name == game or not game]
     chosen = next((each for each in games if each.boards), games[0])
     return list(chosen.compared or chosen.agents)
+
+
+def make_environment(
+    game: str, config: str | Path | None = None, render_mode: str | None = None, **options: Any
+) -> GamesEnv:
+    """The Gymnasium environment of an installed game, which `gymnasium.make` calls for.
+
+    It plays as `config` trains, or else as the first of the game's configs that has a network.
+    Each of `options` is a setting of the config's section `game`.
+    """
+    import torch
+
+    found = installed_game(game)
+    kinds = [kind for kind, recipe in found.recipes.items() if issubclass(recipe, NeuralRecipe)]
+    sources = [config] if config else sorted(found.configs.rglob("*.yaml"))
+    candidates = [find_config(source).settings for source in sources]
+    candidates += [] if config else [{"kind": kind} for kind in kinds]
+    settings = next((each for each in candidates if each.get("kind") in kinds), None)
+    if settings is None:
+        raise InputError(f"an environment needs a config of {found.name} that trains a network")
+    overrides = {f"game.{name}": value for name, value in options.items()} | {"replay.games": 1}
+    recipe = make_recipe(with_overrides(settings, overrides))
+
+    def make_games(seed: int) -> Games:
+        assert isinstance(recipe, NeuralRecipe)
+        return recipe.make_games(torch.Generator().manual_seed(seed))
+
+    return GamesEnv(make_games, render_mode)
+
+
+make_environment.metadata = GamesEnv.metadata  # type: ignore[attr-defined]  # Gymnasium reads it

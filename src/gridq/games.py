@@ -12,12 +12,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from gridq._support.registry import GROUP
 from gridq.display.progress import say
 from gridq.errors import InputError, unknown
 from gridq.protocols import Agent, Task
 from gridq.settings import Recipe
 
-GROUP = "gridq.games"
 BUILT_IN = ("sudoku", "minesweeper")
 
 # A wheel carries these folders inside the package; a checkout has them at its top.
@@ -85,7 +85,7 @@ OPTIONS = {
     )
 }
 # The arguments of the commands themselves, which no option may be named after.
-_RESERVED = {"agent", "agents", "as_validated", "checkpoint", "command", "delay", "device", "game"}
+_RESERVED = {"agent", "agents", "as_validated", "command", "delay", "device", "game"}
 _RESERVED |= {"games", "gif", "help", "json", "latest", "network", "opening", "overrides"}
 _RESERVED |= {"puzzle", "report", "seed", "split"}
 
@@ -144,6 +144,11 @@ def find_game(name: str) -> Game:
     if str(name).lower() not in all_games():
         raise unknown("game", str(name), all_games())
     return all_games()[name.lower()]
+
+
+def installed_game(entry_point: str) -> Game:
+    """The game that a package registers under this name, which need not be the game's own."""
+    return find_game(entry_points(group=GROUP)[entry_point].load().name)
 
 
 def named_agents() -> dict[str, tuple[Game, Named]]:

@@ -7,7 +7,7 @@ from gridq.catalog import Loaded
 from gridq.cli.evaluate import judging_options
 from gridq.cli.output import print_table
 from gridq.evaluation.api import compare
-from gridq.evaluation.tables import Row, board_title, result_table
+from gridq.evaluation.tables import Row, agents_table, board_tables, compares_methods, interval_note
 
 
 def run(arguments: Namespace) -> None:
@@ -21,13 +21,15 @@ def run(arguments: Namespace) -> None:
     )
     if arguments.json:
         print(json.dumps(results))
+    elif compares_methods(results["results"]):
+        print(f"\n{interval_note(results['results'])}")
 
 
 def print_players(players: list[Loaded]) -> None:
-    about = [[player.name, player.source, player.agent.aid or "none"] for player in players]
-    print_table(["agent", "from", "help in play"], about)
+    print_table(*agents_table(players)[1:])
 
 
 def print_rows(rows: list[Row]) -> None:
-    print(f"\n{board_title(rows)}")
-    print_table(*result_table(rows))
+    for table in board_tables(rows):
+        print(f"\n{table.caption}")
+        print_table(table.header, table.cells)

@@ -2,16 +2,11 @@
 
 from argparse import Namespace
 
-from gridq.cli.watching import show_game
-from gridq.evaluation.lineup import line_up
+from gridq.evaluation.watch import watch
 from gridq.games import all_options
 
 
 def run(arguments: Namespace) -> None:
-    boards = {name: getattr(arguments, name, None) for name in all_options()}
-    boards["puzzles"] = arguments.puzzle
-    names = ("game", "seed", "network", "device", "opening")
-    options = {name: getattr(arguments, name) for name in names}
-    lineup = line_up([arguments.agent], boards, **options)
-    frames = lineup.task(1, boards)[0].replay(lineup.players[0].agent, 0)
-    show_game(frames, arguments.gif, arguments.delay / 1000)
+    names = ["puzzle", "gif", "delay", "seed", "opening", "game", "network", "device"]
+    options = {name: getattr(arguments, name, None) for name in (*names, *all_options())}
+    watch(arguments.agent, **options)

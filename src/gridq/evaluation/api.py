@@ -1,18 +1,22 @@
 """`gridq.evaluate` and `gridq.compare`, which the commands of those names print."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gridq import catalog, checkpoints
 from gridq.adapter import as_player
 from gridq.catalog import Loaded, Networks, Source
+from gridq.display.notebook import Shown
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation import compare as paired
-from gridq.evaluation import rollout, validation
-from gridq.evaluation.lineup import line_up
-from gridq.evaluation.tables import Row
+from gridq.evaluation import methods, rollout, validation
+from gridq.evaluation.lineup import Lineup, line_up, title_of
+from gridq.evaluation.notebook import comparison_html, evaluation_html
+from gridq.evaluation.sweeps import begun_runs, is_sweep
+from gridq.evaluation.tables import Row, agents_table
 from gridq.games import find_game
 from gridq.settings import NeuralRecipe
 
@@ -30,19 +34,41 @@ def evaluate(
     as_validated: bool = False,
     **boards: Any,
 ) -> Row:
-    """Play unseen boards, and return what `gridq evaluate --json` prints.
+    """Play one agent on unseen boards, as `gridq evaluate` does.
 
-    `agent` is a name, a checkpoint, a run's folder, `FILE.py:CLASS` or any object with `act`.
-    `boards` are its game's options: `board` and `first_click`, or `puzzles` and `givens`.
+    Args:
+        agent: a name from `gridq agents`, a checkpoint, a run's folder (its best.ckpt),
+            `FILE.py:CLASS`, or any object with `act`.
+        games: how many to play. The default is 1,000, or all the puzzles of a file.
+        split: "test" for a figure to report, or "validation" to choose between agents.
+        seed: picks the boards, and breaks the agent's ties.
+        game: the game of an agent that does not name its own, such as "sudoku".
+        network: your own class, or `FILE.py:CLASS`, if the agent was trained with one.
+        device: where a network plays: "cpu" (the default), "cuda", "cuda:N", "mps" or "auto".
+        opening: a Sudoku network varies its moves until the board has this many digits.
+        as_validated: repeat the run's own validation exactly, in place of other boards.
+        **boards: the game's options. Minesweeper has `board` ("beginner", "intermediate",
+            "expert" or "ROWSxCOLUMNS/MINES"), `first_click` ("safe", "zero" or "none") and
+            `no_guess` (True for boards that logic alone clears). Sudoku has `grid` (such as "6x6"
+            or "9x9/diagonal"), and `puzzles` (a file, or "generated") or `givens` (a number of
+            random digits); without these two, its boards are empty. Your own game has its own.
+
+    Returns:
+        The dictionary that `--json` prints, with `win_rate` and `mean_score`. Each has its 95%
+        interval under the same name with `_ci`.
     """
+    if is_sweep(agent) and begun_runs(Path(str(agent))):
+        raise InputError(f"{agent} is a sweep of several runs: give it to compare")
     if as_validated:
         if seed or any(each is not None for each in (games, opening, *boards.values())):
             raise InputError("--as-validated repeats the run's own games, so it takes no others")
-        return _as_validated(agent, catalog.load(agent, 0, network, device))
+        result = _as_validated(agent, catalog.load(agent, 0, network, device))
+        return Shown(result, partial(evaluation_html, result, result["board"]))
     lineup = line_up([agent], boards, game, split, seed, network, device, opening)
     (player,), (task, count) = lineup.players, lineup.task(games, boards)
     result = rollout.evaluate(task, player.agent, count, player.name).summary()
-    return result | {"source": player.source, **lineup.options_used()}
+    result |= {"source": player.source, **lineup.options_used()}
+    return Shown(result, partial(evaluation_html, result, title_of(task, player.agent)))
 
 
 def _as_validated(source: Source, loaded: Loaded) -> Row:
@@ -83,11 +109,35 @@ def compare(
     on_rows: Callable[[list[Row]], None] | None = None,
     **boards: Any,
 ) -> dict[str, list[Row]]:
-    """Play several agents on the same boards, and return what `gridq compare --json` prints.
+    """Play several agents, or the methods of sweeps, on the same boards, as `gridq compare` does.
 
-    `report` is a folder for CSV, JSON and an HTML page. `on_players` is called before the games,
-    and `on_rows` after those of each board.
+    Args:
+        agents: a list of anything that `gridq.evaluate` plays, and of sweeps' folders. In a sweep,
+            the seeds of one setting are one method, and each run plays with its last.ckpt. The
+            default is the game's usual agents, each as your latest run if you have one.
+        board: a Minesweeper board, or a list of them. The default is 5x5/3, 7x7/5 and beginner,
+            or for sweeps, the boards that they validated on.
+        games: how many each agent, or each run, plays on each board. The default is 1,000.
+        split: "test" for a figure to report, or "validation" to choose between agents.
+        seed: picks the boards, and breaks the agents' ties.
+        game: the game of agents that do not name their own, or of the default agents.
+        network: your own class or `FILE.py:CLASS`, or a list of them. Single agents take them in
+            order, and a sweep's runs by the class's name.
+        device: where networks play: "cpu" (the default), "cuda", "cuda:N", "mps" or "auto".
+        opening: a Sudoku network varies its moves until the board has this many digits.
+        latest: a config's name means your latest run of it, if you have one.
+        report: a folder for an HTML page, LaTeX tables, PDF figures, CSV and JSON.
+        on_players: called with the loaded agents, before the games.
+        on_rows: called with each board's rows, after its games.
+        **boards: the game's other options, as in `gridq.evaluate`.
+
+    Returns:
+        The dictionary that `--json` prints. Its "results" are one row for each agent on each
+        board, with the paired `difference` in win rate and `score_difference` from the `baseline`.
+        With a sweep, a row is a method, and also has `iqm`, `probability_of_improvement` and its
+        `runs`. A figure's 95% interval is under the same name with `_ci`.
     """
+    agents = [agents] if is_sweep(agents) else agents  # type: ignore[list-item]
     if not isinstance(agents, list | tuple):
         raise InputError(f"compare takes a list of agents, not {agents!r:.80}")
     sources = list(agents) or catalog.default_agents(game and find_game(game).name)
@@ -96,14 +146,12 @@ def compare(
             catalog.latest_or_shipped(each, bool(network)) if isinstance(each, str) else each
             for each in sources
         ]
+    entrants, network = methods.load_sweeps(sources, network, device)
     lineup = line_up(
-        sources, boards | {"board": board}, game, split, seed, network, device, opening
+        entrants, boards | {"board": board}, game, split, seed, network, device, opening
     )
     players = paired.with_distinct_names(lineup.players)
-    chosen = board if isinstance(board, list | tuple) else [] if board is None else [board]
-    tasks = [
-        lineup.task(games, boards | {"board": x}) for x in chosen or lineup.game.boards or [None]
-    ]
+    tasks = [lineup.task(games, options) for options in _boards_to_play(lineup, board, boards)]
     if report:
         Path(report).mkdir(parents=True, exist_ok=True)  # fail now, not after the games
 
@@ -111,15 +159,35 @@ def compare(
         on_players(players)
     kinds = [player.recipe and player.recipe.kind for player in players]
     baseline = kinds.index(lineup.game.baseline) if lineup.game.baseline in kinds else 0
+    play = methods.compare if any(player.runs for player in players) else paired.compare
     tables = []
     for task, count in tasks:
-        rows = paired.compare(players, task, count, lineup.tie_seed, baseline)
+        rows = play(players, task, count, lineup.tie_seed, baseline)
         tables.append([row | lineup.options_used() for row in rows])
         if on_rows:
             on_rows(tables[-1])
+    titles = [title_of(task, players[0].agent) for task, _ in tasks]
     if report:
         from gridq.evaluation.report import write_report  # matplotlib is slow to import
 
-        page = write_report(Path(report), players, tables, tasks[-1][0], seed)
+        page = write_report(Path(report), players, tables, tasks[-1][0], seed, titles)
         say(f"\nThe report is {page}")
-    return {"results": [row for rows in tables for row in rows]}
+    results = {"results": [row for rows in tables for row in rows]}
+    return Shown(results, partial(comparison_html, agents_table(players), tables, titles))
+
+
+def _boards_to_play(
+    lineup: Lineup, board: str | Sequence[str] | None, options: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """The game's options for each board. By default, sweeps play their validation's kind."""
+    given = {name: value for name, value in options.items() if value is not None}
+    usual = [x.recipe.task_options() for x in lineup.players if x.runs and x.recipe]
+    if given:  # the user's options replace theirs, which might not go with them, but for the size
+        usual = [{key: x[key] for key in ("board", "grid") if key in x} for x in usual]
+    named = board if isinstance(board, list | tuple) else [] if board is None else [board]
+    chosen = [
+        each | given | ({} if name is None else {"board": name})
+        for each in usual or [{}]
+        for name in named or ([None] if usual else lineup.game.boards or [None])
+    ]
+    return [each for at, each in enumerate(chosen) if each not in chosen[:at]]

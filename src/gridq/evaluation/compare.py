@@ -2,9 +2,11 @@
 
 from collections import Counter
 
+import numpy as np
+
 from gridq.catalog import Loaded
 from gridq.evaluation.rollout import evaluate
-from gridq.evaluation.statistics import paired_difference
+from gridq.evaluation.statistics import mean_interval, paired_difference
 from gridq.evaluation.tables import Row
 from gridq.protocols import Task
 
@@ -24,7 +26,7 @@ def with_distinct_names(players: list[Loaded]) -> list[Loaded]:
 def compare(
     players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
 ) -> list[Row]:
-    """One row per player, with its paired difference from player number `baseline`."""
+    """One row per player, with its paired differences from player number `baseline`."""
     results = []
     for player in players:
         player.agent.reseed(seed)  # so that a row does not depend on which boards came before
@@ -32,10 +34,14 @@ def compare(
     rows = []
     for player, result in zip(players, results, strict=True):
         difference, *interval = paired_difference(result.won, results[baseline].won)
+        gaps = np.subtract(result.scores, results[baseline].scores)
+        score_interval = mean_interval(gaps)
         paired = {
             "baseline": players[baseline].name,
             "difference": difference,
             "difference_ci": interval,
+            "score_difference": float(gaps.mean()),
+            "score_difference_ci": score_interval and list(score_interval),
         }
         rows.append(result.summary() | {"source": player.source, "seed": seed} | paired)
     return rows

@@ -8,7 +8,7 @@ from gridq.catalog import Loaded, Networks, Source, load_all
 from gridq.errors import InputError
 from gridq.evaluation.rollout import check_game
 from gridq.games import Game, Option, all_games, find_game
-from gridq.protocols import Task
+from gridq.protocols import Agent, Task
 from gridq.seeds import derive_seed
 
 GAMES, MOST_GAMES = 1000, 10**7
@@ -28,7 +28,7 @@ class Lineup(NamedTuple):
 
     def task(self, games: int | None, options: dict[str, Any]) -> tuple[Task, int]:
         """The task for the game's own `options`, and how many of its boards to play."""
-        _check_whole("games", games, 1, MOST_GAMES)
+        check_whole("games", games, 1, MOST_GAMES)
         own = self.game.named_options
         for name in _chosen(options) - own.keys():
             takers = [x.name.title() for x in all_games().values() if name in x.named_options]
@@ -51,7 +51,7 @@ class Lineup(NamedTuple):
 
 
 def line_up(
-    agents: Sequence[Source],
+    agents: Sequence[Source | Loaded],
     options: dict[str, Any],
     game: str | None = None,
     split: str = "test",
@@ -63,8 +63,8 @@ def line_up(
     """Where an agent does not name its game, `game`, the other agents or `options` do."""
     if split not in ("test", "validation"):
         raise InputError(f"the split is test or validation, not {split!r:.40}")
-    _check_whole("seed", seed, 0, 2**63 - 1)
-    _check_whole("opening", opening, 0, MOST_CELLS)
+    check_whole("seed", seed, 0, 2**63 - 1)
+    check_whole("opening", opening, 0, MOST_CELLS)
     players = load_all(agents, _tie_seed(split, seed), network, device)
     named = game or next((each.agent.game for each in players if each.agent.game), None)
     found = find_game(named) if named else _game_taking(options, players[0].name)
@@ -72,14 +72,18 @@ def line_up(
     for player in players:
         check_game(player.agent, player.name, found.name)
     if opening is not None:
-        varied = [
-            x.agent for x in players if x.recipe and type(getattr(x.agent, "opening", 0.0)) is int
-        ]
+        runs = [run for player in players for run in player.runs or [player] if run.recipe]
+        varied = [run.agent for run in runs if type(getattr(run.agent, "opening", 0.0)) is int]
         if not varied:
             raise InputError("--opening is for Sudoku networks")
         for agent in varied:
             agent.opening = opening  # type: ignore[attr-defined]
     return Lineup(found, players, split, seed, opening)
+
+
+def title_of(task: Task, agent: Agent | None = None) -> str:
+    """A task's boards as people name them, if it has a `title`, or else as a result does."""
+    return str(getattr(task, "title", "") or (task.describe(agent)["board"] if agent else ""))
 
 
 def _tie_seed(split: str, seed: int) -> int:
@@ -103,7 +107,7 @@ def _game_taking(options: dict[str, Any], name: str) -> Game:
     return takers[0]
 
 
-def _check_whole(name: str, value: Any, low: int, high: int) -> None:
+def check_whole(name: str, value: Any, low: int, high: int) -> None:
     whole = hasattr(value, "__index__") and not isinstance(value, bool)
     if value is not None and not (whole and low <= value <= high):
         raise InputError(f"{name} is a whole number from {low} to {high:,}, not {value!r:.40}")

@@ -1,12 +1,16 @@
-"""Line charts, in colours, dashes and markers that differ for colour-blind readers too."""
+"""Charts, in colours, dashes and markers that differ for colour-blind readers too."""
 
 import io
+import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#000000", "#56B4E9")  # Okabe-Ito
 DASHES = ("-", "--", "-.", ":")
@@ -21,6 +25,13 @@ class Line:
     y: Sequence[float]
     band: Sequence[Sequence[float]] = ()  # (low, high) for each point
     faint: list[tuple[Sequence[float], Sequence[float]]] = field(default_factory=list)  # seeds
+
+
+class Point(NamedTuple):
+    label: str
+    value: float
+    interval: Sequence[float] | None
+    runs: Sequence[float] = ()
 
 
 def draw(axes: Axes, lines: list[Line], x_label: str, y_label: str, log_x: bool = False) -> None:
@@ -46,11 +57,13 @@ def draw(axes: Axes, lines: list[Line], x_label: str, y_label: str, log_x: bool 
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, -0.02), min(top, 1.02))
+    if x_label.endswith("played"):
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
-    # A label may be a user's run name: no TeX, and a leading underscore must not hide it.
-    labels = [" " + _shortened(line.label).replace("$", r"\$") for line in lines]
+    # A leading underscore would hide a label.
+    labels = [" " + _as_text(line.label).replace("\n", "\n ") for line in lines]
     axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False)
 
 
@@ -61,16 +74,51 @@ def new_figure(panels: int, lines: int) -> tuple[Figure, list[Axes]]:
 
 
 def chart(lines: list[Line], x_label: str, y_label: str, log_x: bool = False) -> Figure:
-    figure, (axes,) = new_figure(1, len(lines))
+    figure, (axes,) = new_figure(1, sum(_as_text(line.label).count("\n") + 1 for line in lines))
     draw(axes, lines, x_label, y_label, log_x)
     return figure
 
 
-def to_svg(figure: Figure) -> bytes:
+def interval_chart(points: list[Point], x_label: str, title: str) -> Figure:
+    """One row for each agent: its figure, a bar for the interval, and a tick for each run."""
+    labels = [_as_text(point.label, 26) for point in points]
+    rows = len(points) * (0.18 + 0.16 * max(label.count("\n") + 1 for label in labels))
+    figure = Figure(figsize=(4.6, 1.1 + rows), layout="constrained")
+    axes = figure.subplots()
+    for row, point in enumerate(points):
+        colour = COLOURS[row % len(COLOURS)]
+        if point.interval:
+            axes.plot(
+                point.interval, [row, row], color=colour, alpha=0.4, lw=8, solid_capstyle="butt"
+            )
+        axes.plot(point.runs, [row] * len(point.runs), "|", color="black", markersize=11)
+        axes.plot(point.value, row, MARKERS[row % len(MARKERS)], color=colour)
+    axes.set_yticks(range(len(points)), labels)
+    axes.set(xlabel=x_label, ylim=(len(points) - 0.5, -0.5))
+    figure.suptitle(_as_text(title), fontsize="medium")
+    axes.locator_params(axis="x", nbins=4)
+    if "rate" in x_label:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="x", alpha=0.25)
+    return figure
+
+
+def to_bytes(figure: Figure, kind: str) -> bytes:
+    """The figure as a "png", "svg" or "pdf" file."""
     data = io.BytesIO()
-    figure.savefig(data, format="svg", metadata={"Date": None})
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    # Publishers refuse the Type 3 fonts that a PDF would have by default.
+    with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+        figure.savefig(data, format=kind, dpi=150, metadata=undated)
     return data.getvalue()
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= 46 else f"{label[:20]}…{label[-25:]}"
+def to_svg(figure: Figure) -> bytes:
+    return to_bytes(figure, "svg")
+
+
+def _as_text(label: str, width: int = 46) -> str:
+    """A user's name, wrapped and not cut, as two may differ anywhere. A dollar would start TeX."""
+    return textwrap.fill(label, width, max_lines=8).replace("$", r"\$")

@@ -12,7 +12,7 @@ import numpy as np
 from gridq.adapter import as_player
 from gridq.display.progress import ProgressBar
 from gridq.errors import InputError
-from gridq.evaluation.statistics import wilson_interval
+from gridq.evaluation.statistics import mean_interval, wilson_interval
 from gridq.protocols import Agent, Outcome, Player, Task
 
 AT_ONCE, AT_ONCE_ON_GPU = 100, 2000  # games
@@ -40,13 +40,16 @@ class Result:
     about: dict[str, Any]
     identity: Callable[[str], str] | None = None  # the same for boards that are one in disguise
     won: bytearray = field(default_factory=bytearray)
+    scores: "array[float]" = field(default_factory=lambda: array("d"))
     sums: Counter[str] = field(default_factory=Counter)
     boards: "array[int]" = field(default_factory=lambda: array("Q"))  # hashes of boards made
     grids: "array[int]" = field(default_factory=lambda: array("Q"))  # and of their identities
+    up_to: str = "symmetry"  # the disguises that `identity` sees through
 
     def add(self, outcome: Outcome) -> None:
         self.won.append(bool(outcome.won))
-        self.sums.update({"score": outcome.score, **outcome.details})
+        self.scores.append(outcome.score)
+        self.sums.update(outcome.details)
         if outcome.won and outcome.board:
             self.boards.frombytes(_hash(outcome.board))
             if self.identity:
@@ -54,15 +57,18 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         games, wins = len(self.won), sum(self.won)
+        score_interval = mean_interval(self.scores)
         return {
             **self.about,
             "games": games,
             "wins": wins,
             "win_rate": wins / games,
             "win_rate_ci": list(wilson_interval(wins, games)),
+            "mean_score": float(np.mean(self.scores)),
+            "mean_score_ci": score_interval and list(score_interval),
             **{f"mean_{name}": float(total) / games for name, total in self.sums.items()},
             **({"different_boards": len(np.unique(self.boards))} if self.boards else {}),
-            **({"different_up_to_symmetry": len(np.unique(self.grids))} if self.grids else {}),
+            **({f"different_up_to_{self.up_to}": len(np.unique(self.grids))} if self.grids else {}),
         }
 
 
@@ -87,7 +93,7 @@ def require(agent: Agent, name: str, kind: type[Kind]) -> Kind:
 def new_result(task: Task, agent: Player, name: str) -> Result:
     check_game(agent, name, task.game)
     about = {"agent": name, "game": task.game, **task.describe(agent), "aid": agent.aid}
-    return Result(about, getattr(task, "identity", None))
+    return Result(about, getattr(task, "identity", None), up_to=getattr(task, "up_to", "symmetry"))
 
 
 def evaluate(task: Task, agent: Agent, games: int, name: str = "agent") -> Result:

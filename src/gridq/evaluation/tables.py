@@ -1,34 +1,171 @@
-"""Results as text and as CSV."""
+"""Results as tables of text, and as CSV."""
 
 import csv
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from gridq.catalog import Loaded
 
 Row = dict[str, Any]
 
+FEW_SEEDS = 10  # Agarwal et al. found the bootstrap's intervals sound from about this many runs
+MOST_PAIRED = 10  # methods that a table of all pairs has room for
 
-def rate_with_interval(row: Row) -> str:
-    low, high = row["win_rate_ci"]
-    return f"{row['win_rate']:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+
+class Table(NamedTuple):
+    caption: str
+    header: list[str]
+    cells: list[list[str]]
+
+
+def with_interval(row: Row, key: str, form: str, scale: float = 1, unit: str = "") -> str:
+    """A figure, and its interval if it has one, as in "91.5% (90.1 to 92.7)"."""
+    text = f"{scale * row[key]:{form}}{unit}"
+    if not (interval := row.get(f"{key}_ci")):
+        return text
+    return f"{text} ({scale * interval[0]:{form}} to {scale * interval[1]:{form}})"
+
+
+def rate_with_interval(row: Row, key: str = "win_rate") -> str:
+    return with_interval(row, key, ".1f", 100, "%")
+
+
+def score_form(rows: list[Row]) -> str:
+    """A format with enough decimals for this game's scores, whatever their scale."""
+    largest = max(abs(row["mean_score"]) for row in rows)
+    return "z.1f" if largest >= 10 or not largest else "z.2f" if largest >= 0.1 else "z.3g"
+
+
+def compares_methods(rows: list[Row]) -> bool:
+    """Whether each row is a method with several runs, and not one agent."""
+    return "iqm" in rows[0]
+
+
+def evaluation_figures(result: Row) -> list[list[str]]:
+    """One agent's result as [name, value] pairs."""
+    wins = f"{result['wins']:,} of {result['games']:,}: {rate_with_interval(result)}, 95% interval"
+    figures = [
+        ["wins", wins],
+        ["mean score", with_interval(result, "mean_score", score_form([result]))],
+    ]
+    for key, value in result.items():
+        if _is_share(key):
+            figures.append([_heading(key), f"{round(value * result['games']):,}"])
+        elif key.startswith(("mean_", "different_")) and not key.startswith("mean_score"):
+            figures.append([_heading(key), f"{round(value, 2):,}"])
+    return figures + ([["help in play:", result["aid"]]] if result["aid"] else [])
+
+
+def agents_table(players: list[Loaded]) -> Table:
+    """Where each agent is from, with the checkpoint that stands for a run or a sweep."""
+
+    def source(player: Loaded) -> str:
+        file = player.checkpoint.name if player.checkpoint else ""
+        if player.runs:
+            seeds = ", ".join(str(run.recipe.seed) for run in player.runs if run.recipe)
+            return f"{player.source} ({file} of seed{'s' * (len(player.runs) > 1)} {seeds})"
+        named = player.source == "shipped" or player.source.endswith(file)
+        return player.source if named else f"{player.source} ({file})"
+
+    cells = [[player.name, source(player), player.agent.aid or "none"] for player in players]
+    return Table("Agents", ["agent", "from", "help in play"], cells)
+
+
+def board_tables(rows: list[Row], board: str = "") -> list[Table]:
+    """All that is shown of the rows for one board. `board` is its name in words."""
+    title = board_title(rows, board)
+    if not compares_methods(rows):
+        return [Table(title, *result_table(rows))]
+    tables = [
+        Table(f"Win rate. {title}", *result_table(rows)),
+        Table(f"Score. {title}", *_method_table(rows, scores=True)),
+    ]
+    return tables + ([_pairs_table(rows)] if 2 < len(rows) <= MOST_PAIRED else [])
 
 
 def result_table(rows: list[Row]) -> tuple[list[str], list[list[str]]]:
-    """Header and cells for the agents on one board."""
-    keys = dict.fromkeys(key for row in rows for key in row)
+    """Header and cells for the agents or methods on one board."""
+    if compares_methods(rows):
+        return _method_table(rows, scores=False)
+    keys = dict.fromkeys(key for row in rows for key in row if not key.startswith("mean_score"))
     figures = [key for key in keys if key.startswith(("mean_", "different_up_to_"))]
-    header = ["agent", "wins", "win rate (95%)", *map(_heading, figures)]
+    form, baseline = score_form(rows), rows[0]["baseline"]
+    header = ["agent", "wins", "win rate (95%)", "mean score (95%)", *map(_heading, figures)]
     cells = [
         [row["agent"], f"{row['wins']:,}", rate_with_interval(row)]
+        + [with_interval(row, "mean_score", form)]
         + [_figure(key, row[key]) if key in row else "" for key in figures]
-        + [_difference(row)]
+        + [_versus(row, "difference", "+z.1f", 100), _versus(row, "score_difference", f"+{form}")]
         for row in rows
     ]
-    return [*header, f"points over {rows[0]['baseline']}"], cells
+    return _with_rules(rows, [*header, f"points over {baseline}", "score over it"], cells)
 
 
-def board_title(rows: list[Row]) -> str:
+def _method_table(rows: list[Row], scores: bool) -> tuple[list[str], list[list[str]]]:
+    if scores:
+        prefix, mean, form, scale, unit = "score_", "mean_score", score_form(rows), 1, ""
+    else:
+        prefix, mean, form, scale, unit = "", "win_rate", "z.1f", 100, "%"
+    header = ["method", "runs", "mean (95%)", "interquartile mean (95%)"]
+    over = f"{'score' if scores else 'points'} over the baseline"
+    cells = [
+        [
+            row["agent"],
+            str(len(row["runs"])),
+            with_interval(row, mean, form, scale, unit),
+            with_interval(row, f"{prefix}iqm", form, scale, unit),
+            _versus(row, f"{prefix}difference", f"+{form}", scale) or "the baseline",
+            _versus(row, f"{prefix}probability_of_improvement", ".2f"),
+        ]
+        for row in rows
+    ]
+    if len(rows) == 1:
+        return header, [cells[0][: len(header)]]
+    return _with_rules(rows, [*header, over, "probability of improving on it"], cells)
+
+
+def _pairs_table(rows: list[Row]) -> Table:
+    cells = []
+    for number, row in enumerate(rows, start=1):
+        over = {x["over"]: with_interval(x, "probability", ".2f") for x in row["improvements"]}
+        cells.append([f"{number}. {row['agent']}", *(over.get(x["agent"], "") for x in rows)])
+    header = ["method", *(f"on {number}" for number in range(1, len(rows) + 1))]
+    return Table("Probability that each method improves on each other, by win rate", header, cells)
+
+
+def _with_rules(
+    rows: list[Row], header: list[str], cells: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """Agents that played under different rules must not look as if they played one game."""
+    if len({row["rules"] for row in rows}) > 1:
+        header.insert(1, "rules")
+        for row, line in zip(rows, cells, strict=True):
+            line.insert(1, row["rules"])
+    return header, cells
+
+
+def board_title(rows: list[Row], board: str = "") -> str:
     rules = " or ".join(dict.fromkeys(row["rules"] for row in rows))
-    return f"{rows[0]['board']}, {rows[0]['games']:,} games each, rules: {rules}"
+    each = "for each run" if compares_methods(rows) else "each"
+    games = f"{rows[0]['games']:,} game{'s' * (rows[0]['games'] != 1)}"
+    return f"{board or rows[0]['board']}, {games} {each}, rules: {rules}"
+
+
+def interval_note(rows: list[Row]) -> str:
+    """What the intervals of these rows are, and what they leave out."""
+    if not compares_methods(rows):
+        return (
+            "The 95% intervals (Wilson's for win rates, Student's for scores) allow for the luck "
+            "of the boards, and not for that of training. Differences are paired, board by board."
+        )
+    counts = [len(row["runs"]) for row in rows]
+    note = "The intervals are 95% percentile bootstrap intervals over each method's runs,"
+    note += " on these boards."
+    if 1 in counts:
+        note += " A single run has none, and counts as exact in a difference."
+    if any(1 < count < FEW_SEEDS for count in counts):
+        note += f" With fewer than {FEW_SEEDS} runs they tend to be too narrow."
+    return note
 
 
 def write_csv(path: Path, rows: list[Row]) -> None:
@@ -52,7 +189,7 @@ def write_csv(path: Path, rows: list[Row]) -> None:
 
 def _is_share(key: str) -> bool:
     """A detail such as `forced_losses` is 0 or 1 in each game, so its mean is a share of games."""
-    return key.endswith("_losses")
+    return key.startswith("mean_") and key.endswith("_losses")
 
 
 def _figure(key: str, value: float) -> str:
@@ -63,8 +200,5 @@ def _heading(key: str) -> str:
     return (key.removeprefix("mean_") if _is_share(key) else key).replace("_", " ")
 
 
-def _difference(row: Row) -> str:
-    if row["agent"] == row["baseline"]:
-        return ""
-    low, high = row["difference_ci"]
-    return f"{100 * row['difference']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+def _versus(row: Row, key: str, form: str, scale: float = 1) -> str:
+    return "" if row["agent"] == row["baseline"] else with_interval(row, key, form, scale)

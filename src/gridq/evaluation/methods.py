@@ -1,0 +1,127 @@
+"""Methods compared across seeds. Each run gives one figure, and the statistics are over runs."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+from gridq import catalog
+from gridq.catalog import Loaded, Networks, Source
+from gridq.errors import InputError
+from gridq.evaluation import statistics
+from gridq.evaluation.rollout import evaluate
+from gridq.evaluation.statistics import Estimate
+from gridq.evaluation.sweeps import CHECKPOINT, Method, is_sweep, named, read_sweep
+from gridq.evaluation.tables import Row
+from gridq.protocols import Task
+
+
+def load_sweeps(
+    sources: Sequence[Source], network: Networks, device: str | None
+) -> tuple[list[Source | Loaded], Networks]:
+    """The sources with each sweep replaced by its methods, and the networks left for the others."""
+    sweeps = {at: read_sweep(Path(str(x))) for at, x in enumerate(sources) if is_sweep(x)}
+    given = catalog.listed(network)
+    all_methods = [method for methods in sweeps.values() for method in methods]
+    renamed = iter(named(all_methods, with_config=len(sweeps) < len(sources)))
+    loaded: list[Source | Loaded] = []
+    used = []
+    for at, source in enumerate(sources):
+        loaded += [] if at in sweeps else [source]
+        for _ in sweeps.get(at, ()):
+            method = next(renamed)
+            used.append(own := _network_of(method, given))
+            runs = [catalog.load(x.folder / CHECKPOINT, 0, own, device) for x in method.runs]
+            about = {"name": method.name, "source": str(method.sweep), "runs": tuple(runs)}
+            loaded.append(runs[0]._replace(**about))  # type: ignore[arg-type]
+    return loaded, given if len(given) == 1 else [x for x in given if x not in used]
+
+
+def _network_of(method: Method, given: list[str | type]) -> str | type | None:
+    """Of the user's classes, the one that the method was trained with."""
+    run = method.runs[-1]
+    if (name := run.own.get("network")) is None:
+        return None
+    fitting = [x for x in given if name in ("custom", class_name(x))]
+    if len(fitting) > 1:  # two files have a class of that name, and the run's name says which
+        fitting = [x for x in fitting if f"network={class_name(x, True)}," in run.folder.name]
+    if len(fitting) != 1:
+        wanted = "CLASS" if name == "custom" else name
+        raise InputError(f"{run.folder} has your own network: add one --network FILE.py:{wanted}")
+    return fitting[0]
+
+
+def class_name(source: str | type, with_file: bool = False) -> str:
+    """`CLASS`, or `FILE.CLASS`, for a class or for `FILE.py:CLASS`."""
+    if not isinstance(source, str):
+        return source.__name__
+    file, _, name = source.rpartition(":")
+    return f"{Path(file).stem}.{name}" if with_file else name
+
+
+def compare(
+    players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
+) -> list[Row]:
+    """One row per method. An agent that is from no sweep counts as a method with one run."""
+    played = [
+        [_play(run, player.name, task, games, seed) for run in player.runs or [player]]
+        for player in players
+    ]
+    wins, scores = (
+        [[run[key] for run in runs] for runs in played] for key in ("win_rate", "mean_score")
+    )
+
+    @cache
+    def improvement(first: int, second: int) -> Estimate:
+        if first <= second:
+            return statistics.probability_of_improvement(wins[first], wins[second])
+        value, interval = improvement(second, first)
+        return Estimate(1 - value, interval and (1 - interval[1], 1 - interval[0]))
+
+    rows = []
+    for at, (player, runs) in enumerate(zip(players, played, strict=True)):
+        details = [x for x in runs[0] if x.startswith("mean_") and not x.startswith("mean_score")]
+        versus = {
+            "difference": statistics.difference_of_means(wins[at], wins[baseline]),
+            "probability_of_improvement": improvement(at, baseline),
+            "score_difference": statistics.difference_of_means(scores[at], scores[baseline]),
+            "score_probability_of_improvement": statistics.probability_of_improvement(
+                scores[at], scores[baseline]
+            ),
+        }
+        rows.append(
+            {key: runs[0][key] for key in ("agent", "game", *task.describe(player.agent), "aid")}
+            | {"source": player.source, "checkpoint": player.checkpoint and player.checkpoint.name}
+            | {"games": games}
+            | _figures(
+                win_rate=statistics.mean(wins[at]),
+                iqm=statistics.interquartile_mean(wins[at]),
+                mean_score=statistics.mean(scores[at]),
+                score_iqm=statistics.interquartile_mean(scores[at]),
+            )
+            | {key: fmean(run.get(key, 0.0) for run in runs) for key in details}
+            | {"baseline": players[baseline].name}
+            | _figures(**versus)
+            | {
+                "improvements": [
+                    {"over": other.name} | _figures(probability=improvement(at, number))
+                    for number, other in enumerate(players)
+                    if number != at
+                ],
+                "runs": runs,
+            }
+        )
+    return rows
+
+
+def _play(run: Loaded, name: str, task: Task, games: int, seed: int) -> Row:
+    run.agent.reseed(seed)
+    result = evaluate(task, run.agent, games, name).summary()
+    return result | {"source": run.source, "training_seed": run.recipe and run.recipe.seed}
+
+
+def _figures(**estimates: Estimate) -> Row:
+    row: Row = {}
+    for key, (value, interval) in estimates.items():
+        row |= {key: value, f"{key}_ci": interval and list(interval)}
+    return row

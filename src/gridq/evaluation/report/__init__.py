@@ -1,0 +1,211 @@
+"""`compare --report`: one self-contained HTML page, and its tables and figures for a paper."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+
+from gridq.catalog import Loaded
+from gridq.display.replay import LEGEND, first_frames, replay_html
+from gridq.evaluation.compare import compare
+from gridq.evaluation.curves import curve_rows
+from gridq.evaluation.lineup import title_of
+from gridq.evaluation.plots import to_bytes, to_svg
+from gridq.evaluation.report.figures import CURVES, Chart, Series, charts
+from gridq.evaluation.report.latex import latex_tables
+from gridq.evaluation.report.summary import about_agent, kind_of, summary
+from gridq.evaluation.tables import (
+    Row,
+    Table,
+    agents_table,
+    board_tables,
+    compares_methods,
+    interval_note,
+    rate_with_interval,
+    write_csv,
+)
+from gridq.protocols import Task
+
+__all__ = ["CURVES", "LOSSES", "REPLAY_CELLS", "SERIES_GAMES", "write_report"]
+
+SERIES_GAMES = 200
+REPLAY_CELLS = 100_000  # per agent, over all frames, which keeps the page small
+LOSSES = (
+    "Losses are shares of all games: avoidable if a provably safe move was left when the agent "
+    "lost, and otherwise forced."
+)
+
+
+def write_report(
+    folder: Path,
+    players: list[Loaded],
+    tables: list[list[Row]],
+    task: Task,
+    seed: int,
+    boards: Sequence[str] = (),
+) -> Path:
+    """Write the report for `tables`, which has the rows of each board, and return its page.
+
+    `task` is the one to replay, and to vary in size and density. `boards` names them in words.
+    """
+    boards = boards or [rows[0]["board"] for rows in tables]
+    # A chart by size plays ten more boards, which is too much for every run of a sweep.
+    variations = {} if compares_methods(tables[0]) else task.variations()
+    games = min(SERIES_GAMES, tables[0][0]["games"])
+    series = [
+        Series(
+            axis,
+            list(tasks),
+            [title_of(each, players[0].agent) for each in tasks.values()],
+            [compare(players, each, games, seed) for each in tasks.values()],
+        )
+        for axis, tasks in variations.items()
+    ]
+    drawn = charts(players, tables, boards, series)
+    shown = [x for each in zip(tables, boards, strict=True) for x in board_tables(*each)]
+    page = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).substitute(
+        summary=escape(summary(players, tables, boards)),
+        agents=_agents(players),
+        results="".join(map(_table, shown)),
+        notes=_notes(tables[0]),
+        charts="".join(map(_figure, drawn)),
+        series="".join(map(_series_table, series)),
+        board=escape(title_of(task, players[0].agent)),
+        legend=_legend(players, task),
+        replay=_replay(players, task, seed),
+    )
+
+    path = folder / "index.html"
+    _remove_last_report(path)
+    written = _write_data(folder, players, tables, series)
+    (folder / "results.tex").write_text(latex_tables(tables, boards), "utf-8", "replace")
+    for chart in drawn:
+        (folder / f"{chart.name}.pdf").write_bytes(to_bytes(chart.figure, "pdf"))
+    files = [*written, "results.tex", *(f"{chart.name}.pdf" for chart in drawn)]
+    # The page lists its files, so that the next report in this folder can clear them away.
+    listed = "".join(f'<code class="file">{name}</code> ' for name in files)
+    path.write_text(page.replace("<!-- files -->", listed, 1), "utf-8", "replace")
+    return path
+
+
+def _remove_last_report(page: Path) -> None:
+    """A figure left from another comparison would pass for one of this."""
+    text = page.read_text("utf-8", "replace") if page.is_file() else ""
+    for name in re.findall(r'<code class="file">([a-z0-9-]+\.(?:csv|pdf))</code>', text):
+        page.with_name(name).unlink(missing_ok=True)
+
+
+def _write_data(
+    folder: Path, players: list[Loaded], tables: list[list[Row]], series: list[Series]
+) -> list[str]:
+    """The CSV files and the JSON file. Returns their names."""
+    results = [row for rows in tables for row in rows]
+    varied = [
+        {"series": each.axis, "x": x} | row
+        for each in series
+        for x, rows in zip(each.x, each.tables, strict=True)
+        for row in rows
+    ]
+    nested = ("runs", "improvements")
+    files = {
+        "results.csv": [{k: x for k, x in row.items() if k not in nested} for row in results],
+        "runs.csv": [run for row in results for run in row.get("runs", ())],
+        "improvements.csv": [
+            {"board": row["board"], "agent": row["agent"]} | each
+            for row in results
+            for each in row.get("improvements", ())
+        ],
+        "series.csv": varied,
+        "curves.csv": curve_rows(players),
+    }
+    for name, rows in files.items():
+        if rows:
+            write_csv(folder / name, rows)
+    curves = {
+        f"{player.name}, seed {run.recipe.seed}" if player.runs else player.name: run.history
+        for player in players
+        for run in player.runs or [player]
+        if run.history and run.recipe
+    }
+    record = {"results": results, "series": varied, "curves": curves}
+    (folder / "results.json").write_text(json.dumps(record), encoding="utf-8")
+    return [*(name for name, rows in files.items() if rows), "results.json"]
+
+
+def _agents(players: list[Loaded]) -> str:
+    table = agents_table(players)
+    for column, describe in (("about", about_agent), ("kind", kind_of)):
+        if any(texts := list(map(describe, players))):
+            table.header.insert(1, column)
+            for cells, text in zip(table.cells, texts, strict=True):
+                cells.insert(1, text)
+    return _table(table)
+
+
+def _notes(rows: list[Row]) -> str:
+    notes = ["Every agent plays the same boards.", interval_note(rows)]
+    if compares_methods(rows):
+        notes.append(
+            "The interquartile mean leaves out the best and the worst quarter of the runs. The "
+            "probability of improvement is the chance that a run of one method beats a run of the "
+            "other, so 0.50 means level."
+        )
+    else:
+        notes.append("Points are percentage points of win rate.")
+        notes += [LOSSES] if "mean_forced_losses" in rows[0] else []
+    notes.append("A score may pay for taking many moves, so look at the win rate first.")
+    return escape(" ".join(notes))
+
+
+def _legend(players: list[Loaded], task: Task) -> str:
+    first = "A method is shown by its first run." if any(x.runs for x in players) else ""
+    return escape(" ".join(filter(None, [first, LEGEND, getattr(task, "values_mean", "")])))
+
+
+def _replay(players: list[Loaded], task: Task, seed: int) -> str:
+    games = {}
+    for player in players:
+        player.agent.reseed(seed)
+        games[player.name] = first_frames(task.replay(player.agent, 0), REPLAY_CELLS)
+    return replay_html(games)
+
+
+def _table(table: Table) -> str:
+    caption = escape(table.caption)
+    head = "".join(f'<th scope="col">{escape(text)}</th>' for text in table.header)
+    body = "".join(
+        f'<tr><th scope="row">{escape(first)}</th>'
+        + "".join(map(_cell, table.header[1:], rest))
+        + "</tr>"
+        for first, *rest in table.cells
+    )
+    return (
+        f'<h3>{caption}</h3><div class="scroll" tabindex="0" role="region" aria-label="{caption}">'
+        f"<table><thead><tr>{head}</tr></thead>{body}</table></div>\n"
+    )
+
+
+def _cell(heading: str, text: str) -> str:
+    """An interval may drop to a line of its own. A narrow window shows the heading beside it."""
+    kept = re.sub(r"\(\S+ to \S+\)$", r"<small>\g<0></small>", escape(text))
+    return f'<td data-heading="{escape(heading)}"><span>{kept}</span></td>'
+
+
+def _figure(chart: Chart) -> str:
+    image = b64encode(to_svg(chart.figure)).decode()
+    return (
+        f'<figure><img alt="Chart of {escape(chart.shows)}" '
+        f'src="data:image/svg+xml;base64,{image}">'
+        f"<figcaption>{escape(chart.caption)}</figcaption></figure>\n"
+    )
+
+
+def _series_table(series: Series) -> str:
+    by_agent = zip(*series.tables, strict=True)
+    cells = [[rows[0]["agent"], *map(rate_with_interval, rows)] for rows in by_agent]
+    table = _table(Table(series.axis, ["agent", *series.boards], cells))
+    heading = f"<summary>Win rate by {escape(series.axis)}, as a table</summary>"
+    return f"<details>{heading}{table}</details>"
