@@ -3,9 +3,10 @@
 from typing import ClassVar
 
 import torch
+from pydantic import Field
 from torch import nn
 
-from gridq.settings import Network, NeuralRecipe
+from gridq.settings import Network, NeuralRecipe, Section
 
 from .agents import NetworkPresser
 from .rules import LightsOutGames
@@ -27,10 +28,15 @@ class PerceptronSettings(Network):
     width: int = 128  # --network.width on the command line
 
 
+class GameSettings(Section):
+    presses: int = Field(default=3, ge=1, le=5)  # --game.presses, and `presses=` in Gymnasium
+
+
 class LightsOutRecipe(NeuralRecipe):
     game_name: ClassVar[str] = "lights-out"
     lowest_value: ClassVar[float] = 0.0
 
+    game: GameSettings = GameSettings()
     network: PerceptronSettings = PerceptronSettings()
 
     def built_in_network(self):
@@ -40,10 +46,16 @@ class LightsOutRecipe(NeuralRecipe):
         return (torch.ones(2, 3, 3, dtype=torch.int8),), 9
 
     def make_games(self, generator):
-        return LightsOutGames(self.replay.games, generator)
+        return LightsOutGames(self.replay.games, generator, self.game.presses)
 
     def make_agent(self, network, seed, quick=False):
         return NetworkPresser(network)
 
     def task(self, split):
-        return LightsOutTask(split)
+        return LightsOutTask(split, presses=self.game.presses)
+
+    def task_options(self):
+        return {"presses": self.game.presses}
+
+    def boards(self):
+        return f"boards of up to {self.game.presses} presses"

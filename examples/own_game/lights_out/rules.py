@@ -1,5 +1,6 @@
 """The rules, and many training games at once."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -11,23 +12,28 @@ MOVES = 5  # after which a game is given up
 _rows, _columns = np.divmod(np.arange(9), 3)
 _distance = abs(_rows - _rows[:, None]) + abs(_columns - _columns[:, None])
 FLIPS = (_distance <= 1).astype(np.int8).reshape(9, 3, 3)  # what each press does
-# (129, 3, 3): games start from the boards that up to three presses solve.
-_presses = [list(cells) for count in (1, 2, 3) for cells in combinations(range(9), count)]
-STARTS = np.stack([np.bitwise_xor.reduce(FLIPS[cells]) for cells in _presses])
+
+
+@cache
+def starts(presses):
+    """(boards, 3, 3): those that up to this many presses solve."""
+    ways = [list(way) for count in range(presses) for way in combinations(range(9), count + 1)]
+    return np.stack([np.bitwise_xor.reduce(FLIPS[cells]) for cells in ways])
 
 
 class LightsOutGames:
     actions, totals = 9, ("score",)
 
-    def __init__(self, count, generator):
+    def __init__(self, count, generator, presses=3):
         self.count, self.generator, self.device = count, generator, generator.device
-        self.flips, self.starts = (torch.tensor(x, device=self.device) for x in (FLIPS, STARTS))
+        self.flips = torch.tensor(FLIPS, device=self.device)
+        self.starts = torch.tensor(starts(presses), device=self.device)
         moves = torch.zeros(count, device=self.device)
         self.state = {"boards": self.new_boards(), "moves": moves}  # all that a resume needs
 
     def new_boards(self):
         drawn = torch.randint(
-            len(STARTS), (self.count,), generator=self.generator, device=self.device
+            len(self.starts), (self.count,), generator=self.generator, device=self.device
         )
         return self.starts[drawn]
 

@@ -7,20 +7,22 @@ import numpy as np
 from gridq.protocols import Cell, Frame, Outcome
 from gridq.seeds import derive_seed
 
-from .rules import FLIPS, MOVES, STARTS
+from .rules import FLIPS, MOVES, starts
 
 
 @dataclass(frozen=True)
 class LightsOutTask:
     split: str
     seed: int = 0
+    presses: int = 3
     game = "lights-out"
 
     def describe(self, agent):
-        return {"board": "3x3", "rules": f"{MOVES} moves"}
+        return {"board": f"3x3, up to {self.presses} presses", "rules": f"{MOVES} moves"}
 
     def boards(self, numbers):
-        return STARTS[[derive_seed(self.split, self.seed, n) % len(STARTS) for n in numbers]]
+        boards = starts(self.presses)
+        return boards[[derive_seed(self.split, self.seed, n) % len(boards) for n in numbers]]
 
     def play(self, agent, numbers):
         boards, moves = self.boards(numbers), np.zeros(len(numbers))
