@@ -95,3 +95,19 @@ def test_it_ends_with_a_table_a_board_and_an_explanation(gridq, monkeypatch, cap
     board = out.split("tightest constraint first.")[1].split("made by the shipped")[0]
     assert sorted(re.findall(r"\d", board)) == sorted("123456789" * 9)
     assert "nothing is wrong with your install" in out
+
+
+def test_the_report_varies_the_opening_and_counts_the_different_boards(monkeypatch, capsys):
+    asked = {}
+
+    def evaluate(source, givens=None, **options):
+        asked[str(source), givens] = options.get("opening")
+        counts = {"wins": 9, "different_boards": 9, "different_up_to_symmetry": 7}
+        rate = {"win_rate": 0.9, "win_rate_ci": [0.6, 1]}
+        return {"rules": "strict", "mean_refused_moves": 0} | counts | rate
+
+    monkeypatch.setattr("gridq.evaluation.api.evaluate", evaluate)
+    monkeypatch.setattr(train_sudoku, "show_board", lambda *_: None)
+    train_sudoku.report("r", None)
+    assert list(asked.values()) == [10] * 6 + [None] * 2
+    assert capsys.readouterr().out.count(" 7 of 9 ") == 4

@@ -4,14 +4,11 @@ Other options, such as --seed 1 or --resume, go to each `gridq train`.
 """
 
 import os
-import signal
-import subprocess
 import sys
-import time
 from argparse import Namespace
 from datetime import datetime
 from pathlib import Path
-from threading import Thread
+from typing import Any
 
 from gridq._support.folders import RunFolders, newest_first
 from gridq.cli.output import print_table, show
@@ -19,10 +16,16 @@ from gridq.cli.parser import Parser, parse
 from gridq.config.recipes import find_config, recipe_for
 from gridq.display.progress import say
 from gridq.errors import InputError
+from gridq.runs.pool import Pool, start  # noqa: F401  `start` was released here
 
 REFERENCE, CONV, SELFPLAY = CONFIGS = ("sudoku-reference", "sudoku-conv", "sudoku-selfplay")
 REFERENCE_STEPS = 4000  # of its 100,000, which end no better
-AT_ONCE, GAMES, GIVENS = 2, 200, 17
+AT_ONCE, GAMES, GIVENS, OPENING = 2, 200, 17, 10
+NOTES = f"""\
+The networks vary their moves until a board has {OPENING} digits (--opening {OPENING}).
+"different" counts the boards completed from empty that differ up to relabelling and symmetry.
+sudoku-fewest is a hand-written rule: the tightest constraint first.
+"""
 WHY = """\
 sudoku-reference is meant to fail, so nothing is wrong with your install: it is the original
 network, which squeezes the board into nine numbers and then repeats a refused move until time runs
@@ -40,46 +43,8 @@ def commands(words: list[str], arguments: Namespace, run: str, full: bool) -> li
 
 def run_all(waiting: list[list[str]]) -> int:
     """The exit status of the first command that fails, which stops the others; or 0."""
-    running: list[tuple[subprocess.Popen[str], Thread]] = []
-    try:
-        while waiting or running:
-            if waiting and len(running) < AT_ONCE:
-                running.append(start(waiting.pop(0)))
-            for process, relay in [each for each in running if each[0].poll() is not None]:
-                relay.join()
-                running.remove((process, relay))
-                if status := process.returncode:
-                    return status if status > 0 else 128 - status
-            time.sleep(0.05)
-        return 0
-    finally:
-        for process, _ in running:  # each saves before it ends
-            process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM))
-        for process, relay in running:
-            process.wait()
-            relay.join()
-
-
-def start(words: list[str]) -> tuple[subprocess.Popen[str], Thread]:
-    """Through a pipe a run reports in whole lines, so two of them can share the terminal."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", "gridq", *words],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        # On Windows only a process in its own group can be asked to stop.
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-
-    def relay() -> None:
-        assert process.stdout is not None
-        with process.stdout as lines:
-            sys.stderr.writelines(lines)
-
-    thread = Thread(target=relay)
-    thread.start()
-    return process, thread
+    with Pool(waiting, AT_ONCE, echo=True) as pool:
+        return next((ended.status for ended in pool if ended.status), 0)
 
 
 def report(run: str, network: str | None) -> None:
@@ -87,20 +52,24 @@ def report(run: str, network: str | None) -> None:
     from gridq.evaluation.tables import rate_with_interval
 
     def row(name: str, source: str | Path) -> list[str]:
-        own = network if name in CONFIGS else None
-        empty = evaluate(source, games=GAMES, network=own)
+        # Without a varied opening, a network may take one route in every game.
+        own: dict[str, Any] = {"network": network, "opening": OPENING} if name in CONFIGS else {}
+        empty = evaluate(source, games=GAMES, **own)
         given = "-"  # under reference rules a network cannot tell givens from its own digits
         if empty["rules"] == "strict":
-            given = rate_with_interval(evaluate(source, games=GAMES, network=own, givens=GIVENS))
+            given = rate_with_interval(evaluate(source, games=GAMES, givens=GIVENS, **own))
         refused = f"{empty['mean_refused_moves']:.1f}"
-        return [name, empty["rules"], refused, rate_with_interval(empty), given]
+        wins = empty["wins"]
+        different = f"{empty['different_up_to_symmetry']} of {wins}" if wins else "-"
+        return [name, empty["rules"], refused, rate_with_interval(empty), different, given]
 
     say(f"Playing {GAMES} test games with each agent.")
     sources: dict[str, str | Path] = {name: RunFolders(name, run).checkpoints for name in CONFIGS}
     rows = [row(*each) for each in (sources | {"sudoku-fewest": "sudoku-fewest"}).items()]
     print(f"\nBoards completed in {GAMES} games, with 95% intervals; refused moves are per game.")
-    print_table(["agent", "rules", "refused", "from empty", f"from {GIVENS} givens"], rows)
-    print("sudoku-fewest is a hand-written rule: the tightest constraint first.\n")
+    header = ["agent", "rules", "refused", "from empty", "different", f"from {GIVENS} givens"]
+    print_table(header, rows)
+    print(NOTES)
     try:
         show_board(sources[SELFPLAY], network, f"made by your {SELFPLAY}")
     except InputError:
@@ -148,7 +117,6 @@ def train_and_report(argv: list[str]) -> int:
 def main() -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return train_and_report(sys.argv[1:])
     except InputError as error:
