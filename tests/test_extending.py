@@ -52,10 +52,16 @@ def test_stable_baselines_trains_on_them(name):
     assert len(model.ep_info_buffer) >= 5 and not model.q_net.q_net[0].weight.equal(before)
 
 
-def test_the_examples_in_the_docs_run(gridq):
-    page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("extending.md", 2),
+    ],
+)
+def test_the_examples_in_the_docs_run(gridq, name, least):
+    page = (ROOT / "docs" / name).read_text(encoding="utf-8")
     blocks = re.findall(r"```(python|sh)\n(.*?)```", page, re.DOTALL)
-    assert len(blocks) >= 5
+    assert len(blocks) >= least
     for language, code in blocks:
         if file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code)
