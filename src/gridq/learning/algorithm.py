@@ -145,8 +145,8 @@ class Algorithm(nn.Module):
     def epsilon_greedy(self, ranks: Tensor, allowed: Tensor) -> Tensor:
         """The best-ranked move, or with chance epsilon any allowed one: (N, actions) -> (N,)."""
         # Gumbel noise draws a move from the softmax of the ranks; a trace of it breaks ties.
-        gumbel = -(-self.data.noise(*ranks.shape).clamp(min=1e-20).log()).log()
-        action = (ranks + (self.recipe.exploration.temperature or TIE) * gumbel).argmax(dim=1)
+        minus_gumbel = (-self.data.noise(*ranks.shape).clamp(min=1e-20).log()).log()
+        action = (ranks - (self.recipe.exploration.temperature or TIE) * minus_gumbel).argmax(dim=1)
         if not self.epsilon:
             return action
         at_random = self.data.noise(len(action)) < self.epsilon
@@ -155,7 +155,9 @@ class Algorithm(nn.Module):
     def record(self, **statistics: Tensor | float) -> None:
         """Log each one's mean as `train/NAME`. Tensors stay on their device until then."""
         for name, value in statistics.items():
-            mean = value.detach().float().mean() if isinstance(value, Tensor) else float(value)
+            mean = value.detach().float() if isinstance(value, Tensor) else float(value)
+            if isinstance(mean, Tensor) and mean.ndim:
+                mean = mean.mean()
             self._sums[name] = self._sums.get(name, 0.0) + mean
             self._counts[name] = self._counts.get(name, 0) + 1
 

@@ -15,12 +15,16 @@ class Recurrent(nn.Module):
         self.rounds, self.free_rounds = rounds, free_rounds
 
     def plan_rounds(self, rounds: int | None) -> tuple[int, int]:
-        """Rounds without and with gradients; out of training they add up to `rounds`."""
+        """Rounds without and with gradients; out of training they add up to `rounds`.
+
+        The numbers vary, so call this outside what is compiled, and compile one round.
+        """
         if self.training and not self.free_rounds:
             return 0, self.rounds
         if self.training:
             # Starts from nothing get an extra share, as every look begins with one.
             extra = self.free_rounds // 8
-            free = int(torch.randint(-extra, self.free_rounds + 1, (), device="cpu"))
+            # Drawn on the CPU, so no GPU is waited for, and all processes draw the same.
+            (free,) = torch.randint(-extra, self.free_rounds + 1, (1,), device="cpu").tolist()
             return max(free, 0), self.rounds
         return (rounds or self.rounds + self.free_rounds // 2) - 1, 1

@@ -1,6 +1,7 @@
 """Replay for N games that move in step: a preallocated ring, drawn uniformly or by priority."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import torch
@@ -26,6 +27,8 @@ class ReplayBuffer:
         self.games, self.n_steps, self.gamma, self.device = games, n_steps, gamma, device
         self.rows = math.ceil(size / games) + n_steps
         self.slots = self.rows * games
+        self.ahead = torch.arange(n_steps + 1, device=device)
+        self.powers = torch.tensor([gamma**k for k in range(n_steps + 1)], device=device)
         self.turns = 0
         self.data: dict[str, Tensor] = {}
         self.awaits_priorities = False  # for the batch drawn last
@@ -74,16 +77,13 @@ class ReplayBuffer:
         def read(name: str, where: Tensor) -> Tensor:
             return self.data[name].index_select(0, where)
 
-        first = at = final = number % self.slots  # `final` stays at the step that ends a game
-        reward, done = read("reward", at), read("done", at)
-        discount = torch.full_like(reward, self.gamma)
-        for later in range(1, self.n_steps):
-            at = (at + self.games) % self.slots
-            reward = reward + self.gamma**later * read("reward", at) * ~done
-            discount = torch.where(done, discount, self.gamma ** (later + 1))
-            final = torch.where(done, final, at)
-            done = done | read("done", at)
-        after = (at + self.games) % self.slots
+        slots = number[:, None].add(self.ahead, alpha=self.games) % self.slots  # (batch, n + 1)
+        first, after = slots[:, 0], slots[:, -1]
+        if self.n_steps == 1:
+            reward, done, final = read("reward", first), read("done", first), first
+            discount: Tensor | float = self.gamma
+        else:
+            reward, done, discount, final = self._several_steps(slots[:, :-1])
 
         parts = range(sum(name.startswith("observation") for name in self.data))
         following = [read(f"observation{part}", after) for part in parts]
@@ -108,6 +108,20 @@ class ReplayBuffer:
             next_notes={name: read(name, after) for name in notes},
             cut=cut,
             number=number,
+        )
+
+    def _several_steps(self, slots: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Along (batch, n) slots, as far as a game goes: its discounted reward, whether it is
+        done, the discount after that, and the last slot."""
+        going = (self.data["done"][slots].cumsum(dim=1) == 0).sum(dim=1)
+        last = going.clamp(max=self.n_steps - 1)[:, None]
+        rewards = self.data["reward"][slots] * self.powers[:-1] * (self.ahead[:-1] <= last)
+        reward = reduce(torch.add, rewards.unbind(1))  # in order, so that all devices round alike
+        return (
+            reward,
+            going < self.n_steps,
+            self.powers[1:][last[:, 0]],
+            slots.gather(1, last)[:, 0],
         )
 
     def state_dict(self) -> dict[str, Any]:
