@@ -7,9 +7,12 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import torch
 from hatchling.build import build_wheel
 from helpers import ROOT, TINY, curve, flags, last, same
 
@@ -48,6 +51,59 @@ def test_own_algorithm_has_its_state_resumed_and_its_statistic_logged(gridq):
     assert broken["resume"]["ranks"][0]["algorithm"]["fields"]["usual_gap"] > 0
     assert len(curve(config, "whole", "train/gap")) == 4
     assert gridq("evaluate", f"checkpoints/{config}/whole", "--games=1")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "network", "option"),
+    [
+        ("qr_dqn", "QRDQN", "QuantileNetwork", "kappa=0.5"),
+        ("ppo", "PPO", "ActorCritic", "turns=4"),  # so step 6 is in the middle of a rollout
+    ],
+)
+def test_other_algorithms_resume_bit_for_bit_and_play(name, algorithm, network, option, gridq):
+    own = f"--network={EXAMPLES / name}.py:{network}"
+    command = ["train", EXAMPLES / f"{name}.yaml", f"--algorithm={EXAMPLES / name}.py:{algorithm}"]
+    small = {"learning.batch_size": 4, "replay.games": 4, "replay.learning_starts": 8}
+    small |= {"validation.games": 3, "validation.times": 1, "network.options.width": 8}
+    small |= {"learning.schedule": "constant", "exploration.random_start": 0.02}
+    small |= {"exploration.random_end": 0.02, "trainer.accelerator": "cpu"}
+    start = [*command, own, *flags(small), f"--learning.options.{option}"]
+    assert gridq(*start, "--steps=14", "--run=whole")[0] == 0
+    assert gridq(*start, "--steps=6", "--run=broken")[0] == 0
+    assert not same(last(name, "whole")["weights"], last(name, "broken")["weights"])
+    assert gridq(*command, own, "--steps=14", "--resume")[0] == 0
+    assert same(last(name, "whole")["weights"], last(name, "broken")["weights"])
+    assert gridq("evaluate", f"checkpoints/{name}/whole", own, "--games=2")[0] == 0
+    assert gridq("watch", f"checkpoints/{name}/whole", own, "--delay=0")[0] == 0
+
+
+def test_qr_dqn_finds_the_quantiles_of_its_targets():
+    example = runpy.run_path(EXAMPLES / "qr_dqn.py")
+    guesses = torch.zeros(1, 1, 4, requires_grad=True)
+    algorithm = SimpleNamespace(
+        network=lambda: example["Quantiles"](None, guesses), record=dict, kappa=1e-3
+    )
+    batch = SimpleNamespace(observation=(), action=torch.tensor([0]))
+    for _ in range(150):
+        loss = example["QRDQN"].loss(algorithm, batch, torch.linspace(0, 1, 201)[None])
+        guesses.data -= 0.2 * torch.autograd.grad(loss.sum(), guesses)[0]
+    assert guesses.flatten().tolist() == pytest.approx([0.125, 0.375, 0.625, 0.875], abs=0.01)
+
+
+def test_ppo_returns_stop_where_a_game_ends_or_is_cut():
+    """Every position is worth 1. In the first turn one game goes on, one ends and one is cut."""
+    ones, no = torch.ones(3), torch.zeros(3, dtype=torch.bool)
+    turn = partial(SimpleNamespace, next_observation=(), notes={"value": ones})
+    first = turn(reward=0 * ones, discount=torch.tensor([0.5, 0, 0.5]), cut=torch.arange(3) == 2)
+    second = turn(reward=8 * ones, discount=0.5 * ones, cut=no)
+    ppo = SimpleNamespace(policy=lambda _: (None, ones), gae_lambda=1.0)
+    returns = runpy.run_path(EXAMPLES / "ppo.py")["PPO"].rollout_targets(ppo, [first, second])
+    assert returns.tolist() == [[4.25, 0, 0.5], [8.5, 8.5, 8.5]]
+
+
+def test_dqn_from_scratch_beats_chance_in_a_short_run(capsys):
+    runpy.run_path(EXAMPLES / "dqn_from_scratch.py")["main"](steps=120, games=500)
+    assert float(re.search(r"wins ([\d.]+)%", capsys.readouterr().out)[1]) > 15  # chance: under 8
 
 
 @pytest.fixture

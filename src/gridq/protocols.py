@@ -17,49 +17,78 @@ Observation = tuple["Tensor", ...]
 
 class Output(NamedTuple):
     """A network's answer. One that has only `q` may return it as a plain tensor, and one with
-    other parts, such as quantiles, may return a NamedTuple of its own that has a field `q`."""
+    other parts, such as quantiles, may return a NamedTuple of its own that has a field `q`.
 
-    q: Tensor  # (batch, actions); logits when the loss is cross-entropy
-    win: Tensor | None = None  # (batch, actions) logits of P(win | this move is safe)
-    drafts: tuple[Tensor, ...] = ()  # earlier estimates of `q`, which hindsight trains too
+    q: (batch, actions) values; logits when the loss is cross-entropy.
+    win: (batch, actions) logits of P(win | this move is safe).
+    drafts: earlier estimates of `q`, which hindsight trains too.
+    """
+
+    q: Tensor
+    win: Tensor | None = None
+    drafts: tuple[Tensor, ...] = ()
 
 
 class Step(NamedTuple):
-    """What one move did in each of N games. Every tensor is (N,) unless it says otherwise."""
+    """What one move did in each of N games. Every tensor is (N,) unless it says otherwise.
+
+    reward: what the move earned.
+    done: the game ended or was cut short. Either way a new game takes its place.
+    won: the move won the game.
+    moves: how many moves this step counts as.
+    totals: each game's figures so far, by name. It always has "score".
+    revealed: what a player learns only when the game is over, by name.
+    cut: the game was stopped by a limit that is no rule of it, so it still had a future.
+    last: with `cut`, the positions reached, before any game was replaced.
+    """
 
     reward: Tensor
-    done: Tensor  # ended or cut short: either way a new game takes its place
+    done: Tensor
     won: Tensor
-    moves: Tensor  # moves that this step counts as
-    totals: dict[str, Tensor]  # each game's figures so far; always has "score"
-    revealed: Mapping[str, Tensor] = {}  # what a player learns only when the game is over
-    cut: Tensor | None = None  # done by a limit that is no rule of the game, so it had a future
-    last: Observation = ()  # with `cut`: the positions reached, before any game was replaced
+    moves: Tensor
+    totals: dict[str, Tensor]
+    revealed: Mapping[str, Tensor] = {}
+    cut: Tensor | None = None
+    last: Observation = ()
 
 
 class Batch(NamedTuple):
-    """Transitions drawn from replay. Every tensor has the batch as its first axis."""
+    """Transitions to learn from. Every tensor has the batch as its first axis.
+
+    observation: the positions, as a network takes them: `network(*observation)`.
+    action: the moves that were made there.
+    reward: the discounted sum over up to `learning.n_steps` moves.
+    discount: gamma to the power of those moves, or 0 where the game ended.
+    next_observation: the positions after those moves. It means nothing where the game ended.
+    ended: the game ended, by its own rules.
+    won: it ended in a win.
+    notes: what the algorithm stored beside `observation`.
+    next_notes: the same for `next_observation`. It means nothing where `ended` or `cut`.
+    cut: a limit stopped the game, which still had a future. None if that never happens.
+    weight: the importance weights, under prioritised replay.
+    number: each position's place among all that were ever stored.
+    """
 
     observation: Observation
     action: Tensor
-    reward: Tensor  # discounted sum over up to n steps
-    discount: Tensor  # gamma to the power of those steps, or 0 where the game ended
+    reward: Tensor
+    discount: Tensor
     next_observation: Observation
     ended: Tensor
     won: Tensor
-    notes: dict[str, Tensor]  # what the algorithm stored beside `observation`
-    next_notes: dict[str, Tensor]  # and beside `next_observation`; void where ended or cut
-    cut: Tensor | None = None  # None if these games are never cut short
-    weight: Tensor | None = None  # importance weights, under prioritised replay
-    number: Tensor | None = None  # each position's place among all that were ever stored
+    notes: dict[str, Tensor]
+    next_notes: dict[str, Tensor]
+    cut: Tensor | None = None
+    weight: Tensor | None = None
+    number: Tensor | None = None
 
     def rows(self, rows: Tensor) -> Batch:
-        """The transitions at these indices."""
+        """The transitions at the indices `rows`."""
         return Batch(*(_through(lambda part: part[rows], part) for part in self))
 
     @staticmethod
     def join(batches: Sequence[Batch]) -> Batch:
-        """All their transitions, in order."""
+        """The transitions of all the `batches`, in order."""
         from torch import cat
 
         return Batch(*(_through(lambda *x: cat(x), *same) for same in zip(*batches, strict=True)))
@@ -75,22 +104,28 @@ def _through(function: Callable[..., Tensor], *parts: Any) -> Any:
 
 
 class Games(Protocol):
-    """N games on one device. A game that is done is replaced by a new one in the same step."""
+    """N games on one device. A game that is done is replaced by a new one in the same step.
+
+    actions: how many different moves there are.
+    totals: the keys of `Step.totals`.
+    state: everything that a checkpoint needs to continue these games.
+    """
 
     actions: int
-    totals: tuple[str, ...]  # the keys of `Step.totals`
-    state: dict[str, Tensor]  # everything that a checkpoint needs to continue these games
+    totals: tuple[str, ...]
+    state: dict[str, Tensor]
 
-    def observe(self) -> Observation: ...
+    def observe(self) -> Observation:
+        """What a player sees of each game."""
 
     def legal(self, observation: Observation) -> Tensor:
-        """(batch, actions) mask for any batch of observations."""
+        """The (batch, actions) mask of legal moves in any `observation`."""
 
     def step(self, action: Tensor) -> Step:
-        """Play (N,) actions."""
+        """Play one `action` in each game: (N,)."""
 
     def vary(self, batch: Batch, turn: int) -> Batch:
-        """The same transitions under a symmetry of the game, chosen by `turn`."""
+        """The transitions of `batch` under a symmetry of the game, chosen by `turn`."""
 
 
 class Agent(Protocol):
@@ -102,13 +137,17 @@ class Agent(Protocol):
 
 
 class Player(Agent, Protocol):
-    """An agent with all the optional parts, as the catalog hands it out."""
+    """An agent with all the optional parts, as the catalog hands it out.
+
+    game: the name of the game that it plays.
+    aid: any rule or solver that helps it in play, in words; empty if none does.
+    """
 
     game: str
-    aid: str  # any rule or solver that helps it in play, in words; empty if none does
+    aid: str
 
     def reseed(self, seed: int) -> None:
-        """Restart the generator that breaks ties."""
+        """Restart the generator that breaks ties, from `seed`."""
 
     @property
     def values(self) -> Callable[..., np.ndarray]:
@@ -116,45 +155,67 @@ class Player(Agent, Protocol):
 
 
 class Outcome(NamedTuple):
-    """One finished game."""
+    """One finished game.
+
+    won: whether the agent won it.
+    score: the game's own score.
+    details: further figures, by name.
+    board: the final board, where it matters that boards differ.
+    """
 
     won: bool
     score: float
     details: dict[str, float]
-    board: str = ""  # the final board, where it matters that boards differ
+    board: str = ""
 
 
 class Cell(NamedTuple):
+    """One cell of a `Frame`.
+
+    text: what is written in it.
+    value: the agent's value, which colours the cell.
+    strong: it stands out, as a given digit or a mine does.
+    region: a heavy line runs between cells of different regions.
+    shaded: it lies in a further unit, such as a diagonal.
+    """
+
     text: str = ""
-    value: float | None = None  # the agent's value, which colours the cell
-    strong: bool = False  # a given digit, or a mine
-    region: int = 0  # a heavy line runs between cells of different regions
-    shaded: bool = False  # it lies in a further unit, such as a diagonal
+    value: float | None = None
+    strong: bool = False
+    region: int = 0
+    shaded: bool = False
 
 
 class Frame(NamedTuple):
-    """One moment of a game, ready for the terminal, a picture or the report."""
+    """One moment of a game, ready for the terminal, a picture or the report.
+
+    cells: the board, row by row.
+    caption: the line that goes with it.
+    chosen: the row and column of the move about to be made.
+    box: a heavy line is drawn after every so many cells.
+    """
 
     cells: list[list[Cell]]
     caption: str
-    chosen: tuple[int, int] | None = None  # row and column of the move about to be made
-    box: int = 0  # draw a heavy line after this many cells
+    chosen: tuple[int, int] | None = None
+    box: int = 0
 
 
 class Task(Protocol):
     """A numbered series of boards, the same for every agent. If it ends, it has a `size`."""
 
     @property
-    def game(self) -> str: ...
+    def game(self) -> str:
+        """The name of its game."""
 
     def describe(self, agent: Agent) -> dict[str, str]:
-        """At least `board` and `rules`: what a result must name to mean anything."""
+        """At least `board` and `rules`: what a result of `agent` must name to mean anything."""
 
     def play(self, agent: Agent, numbers: Sequence[int]) -> list[Outcome]:
-        """Play these boards at once, each to its end or to a limit on moves."""
+        """Have `agent` play the boards with these `numbers`, each to its end or to a limit."""
 
     def replay(self, agent: Agent, number: int) -> Iterator[Frame]:
-        """Play one board, with a frame before each move and one at the end."""
+        """Have `agent` play board `number`, with a frame before each move and one at the end."""
 
     def variations(self) -> Mapping[str, Mapping[float, Task]]:
         """Easier and harder tasks to chart: an axis label -> a value on it -> the task."""
@@ -164,14 +225,17 @@ class PlainTraining(Protocol):
     """Training that needs no Lightning, such as a table's."""
 
     @property
-    def moves(self) -> int: ...
+    def moves(self) -> int:
+        """The moves played in training so far."""
 
     def step(self, number: int, progress: float) -> None:
         """Take step `number`, with the share `progress` of the budget used."""
 
-    def agent(self, seed: int) -> Player: ...
+    def agent(self, seed: int) -> Player:
+        """A player of what has been learned, which breaks ties from `seed`."""
 
-    def weights(self) -> dict[str, Any]: ...
+    def weights(self) -> dict[str, Any]:
+        """What has been learned, as plain data for a checkpoint."""
 
     def resume_state(self) -> dict[str, Any]:
         """All else that is needed to go on."""

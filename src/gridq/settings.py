@@ -6,6 +6,7 @@ A recipe imports torch only when it makes a part, so that a mistyped setting is 
 from __future__ import annotations
 
 from abc import abstractmethod
+from inspect import cleandoc
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -22,7 +23,16 @@ if TYPE_CHECKING:
 
 
 class Section(BaseModel):
+    """A group of settings. They cannot be changed, and an unknown one is refused."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        """Add each setting's description to the docstring, so that `help()` shows it."""
+        fields = cls.model_fields.items()
+        lines = [f"{name}: {x.description or 'a section of settings'}" for name, x in fields]
+        cls.__doc__ = "\n".join([cleandoc(cls.__doc__ or "Settings."), "", *lines])
 
 
 class Trainer(Section):
@@ -46,6 +56,8 @@ class Trainer(Section):
 
 
 class Validation(Section):
+    """How a run is judged while it trains, and which weights are kept."""
+
     times: int = Field(default=10, ge=1, le=1000, description="validations, evenly spaced")
     games: int = Field(default=1000, ge=1, le=1_000_000, description="boards in each")
     keep: Literal["best", "score", "last"] = Field(
@@ -70,10 +82,12 @@ class Recipe(Section):
 
     @property
     def budget(self) -> Budget:
+        """How long the run trains: `minutes` if they are set, or else `steps`."""
         return Budget(seconds=60 * self.minutes) if self.minutes else Budget(steps=self.steps)
 
     @property
     def has_custom_network(self) -> bool:
+        """Whether the network is a user's own class."""
         return False
 
     def custom_network(self, network: str | type | None) -> type | None:
@@ -88,10 +102,11 @@ class Recipe(Section):
         return user_class(network, "network", nn.Module)
 
     def task(self, split: str) -> Task:
-        """The "validation" or "test" boards on which a run of this recipe is judged."""
+        """The "validation" or "test" boards, as `split` says, on which a run is judged."""
         raise NotImplementedError
 
     def validation_task(self) -> Task:
+        """The boards that are played during training."""
         return self.task("validation")
 
     def boards(self) -> str:
@@ -108,7 +123,7 @@ class Recipe(Section):
 
     @abstractmethod
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
-        """The agent that a checkpoint's weights describe."""
+        """The agent with these `weights` and any `custom` network. `seed` breaks its ties."""
 
 
 class PlainRecipe(Recipe):
@@ -122,17 +137,21 @@ class PlainRecipe(Recipe):
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
     ) -> PlainTraining:
-        """Training from nothing, from `weights`, or from those and its `resume_state`."""
+        """Training from nothing, from `weights`, or from those and a resumed `state`."""
 
 
 class Network(Section):
-    name: str
+    """Which network is trained."""
+
+    name: str = Field(description="a built-in network; --network makes it custom")
     options: dict[str, bool | int | float | str] = Field(
         default={}, description="keyword arguments for your own network"
     )
 
 
 class Learning(Section):
+    """What the network learns, and how its weights are updated."""
+
     target: Literal["rewards", "hindsight"] = Field(
         default="rewards", description="learn the move made, or all moves from the answer"
     )
@@ -180,6 +199,8 @@ class Learning(Section):
 
 
 class Replay(Section):
+    """The training games, and the store of their moves that batches are drawn from."""
+
     games: int = Field(default=16, ge=1, le=65_536, description="played at once, per process")
     turns_per_update: int = Field(default=1, ge=1, le=1000, description="moves in each game")
     buffer_size: int = Field(
@@ -195,6 +216,8 @@ class Replay(Section):
 
 
 class Exploration(Section):
+    """How the moves of the training games differ from the best ones."""
+
     random_start: float = Field(default=0.0, ge=0, le=1, description="chance of a random move")
     random_end: float = Field(default=0.0, ge=0, le=1, description="the same, in the end")
     fraction: float = Field(default=0.5, gt=0, le=1, description="share of the run in between")
@@ -249,10 +272,11 @@ class NeuralRecipe(Recipe):
         return "gridq.learning.dqn:DQN"
 
     def built_in_algorithm(self) -> Any:
+        """The class of the algorithm that these settings are made for."""
         return resolve_name(self.algorithm_path)
 
     def algorithm_class(self, algorithm: str | type | None = None) -> Any:
-        """The user's class, which the caller must give, or else the built-in one."""
+        """The user's `algorithm`, a class or `FILE.py:CLASS`, or else the built-in one."""
         if algorithm is not None:
             base = resolve_name("gridq.learning.algorithm:Algorithm")
             return user_class(algorithm, "algorithm", base)
@@ -264,7 +288,7 @@ class NeuralRecipe(Recipe):
         return self.built_in_algorithm()
 
     def make_algorithm(self, network: nn.Module, algorithm: str | type | None = None) -> Any:
-        """The user's `algorithm` or the built-in one, given `learning.options`."""
+        """The user's `algorithm` or the built-in one, for `network`, with `learning.options`."""
         kind, options = self.algorithm_class(algorithm), self.learning.options
         return make_with_options(kind, "learning.options", options, self, network)
 
@@ -293,7 +317,7 @@ class NeuralRecipe(Recipe):
         return self.lowest_value, self.lowest_value + 1
 
     def to_values(self, output: Tensor) -> Tensor:
-        """Q in reward units from the network's output, in float32 and the same shape."""
+        """Q in reward units from the network's `output`, in float32 and the same shape."""
         if self.learning.loss != "cross_entropy":
             return output.float()
         (low, high), chance = self.value_range, output.float().sigmoid()
@@ -304,12 +328,12 @@ class NeuralRecipe(Recipe):
         return self.to_chances(q).logit(eps=1e-6) if self.learning.loss == "cross_entropy" else q
 
     def to_chances(self, q: Tensor) -> Tensor:
-        """Q's place in `value_range`, from 0 to 1: the target of a cross-entropy loss."""
+        """The place of `q` in `value_range`, from 0 to 1: the target of a cross-entropy loss."""
         low, high = self.value_range
         return (q - low if high - low == 1 else (q - low) / (high - low)).clamp(0, 1)
 
     def bounded(self, q: Tensor) -> Tensor:
-        """The worth of next positions, held within what the rules allow if it could stray."""
+        """The worth `q` of next positions, held within what the rules allow if it could stray."""
         return q
 
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
@@ -318,6 +342,7 @@ class NeuralRecipe(Recipe):
     def make_network(
         self, custom: type | None = None, weights: dict[str, Any] | None = None
     ) -> nn.Module:
+        """The built-in network or the `custom` class, new or with these `weights`."""
         try:
             network = custom(**self.network.options) if custom else self.built_in_network()
         except TypeError as error:
@@ -331,7 +356,8 @@ class NeuralRecipe(Recipe):
         return network
 
     @abstractmethod
-    def built_in_network(self) -> nn.Module: ...
+    def built_in_network(self) -> nn.Module:
+        """A new network, as the `network` settings describe it."""
 
     @abstractmethod
     def example(self) -> tuple[Observation, int]:
@@ -339,10 +365,10 @@ class NeuralRecipe(Recipe):
 
     @abstractmethod
     def make_games(self, generator: Generator) -> Games:
-        """`replay.games` training games on the generator's device."""
+        """`replay.games` training games, which draw from `generator` and live on its device."""
 
     def resume_games(self, generator: Generator, state: dict[str, Tensor]) -> Games:
-        """The games that had this `state`."""
+        """The games that had this `state`, drawing from `generator`."""
         games = self.make_games(generator)
         for name, tensor in games.state.items():
             if state[name].shape != tensor.shape:
@@ -352,4 +378,7 @@ class NeuralRecipe(Recipe):
 
     @abstractmethod
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> Agent:
-        """A player. A `quick` one thinks only as long as in training, for validation."""
+        """A player of `network`, which breaks ties from `seed`.
+
+        A `quick` one thinks only as long as in training, for validation.
+        """

@@ -19,8 +19,14 @@ if TYPE_CHECKING:
 
 
 class Choice(NamedTuple):
-    action: Tensor  # (N,)
-    # Each (N, ...), replayed as `Batch.notes`. One that is (N, actions) turns with the board.
+    """The moves that an algorithm makes in N games, and what it wants to remember about them.
+
+    action: (N,) moves.
+    notes: (N, ...) tensors by name, which come back as `Batch.notes`. When the board is flipped,
+        a note of the shape (N, actions) is flipped with it.
+    """
+
+    action: Tensor
     notes: dict[str, Tensor]
 
 
@@ -28,37 +34,50 @@ class Algorithm(nn.Module):
     """A subclass says how to `explore`, what the `target` is, and the `loss` between the two.
 
     Any attribute that it adds is saved and resumed, any layer is trained, and anything that it
-    passes to `record` is logged.
+    passes to `record` is logged. Further arguments of its `__init__` become the settings
+    `learning.options.NAME`.
+
+    recipe: the run's settings, such as `recipe.learning.gamma`.
+    network: the network to train.
+
+    It also has these attributes:
+
+    data: the `ReplayData`, with the games, the replay and each step's random numbers.
+    updates: how many updates have been made.
+    network_outputs: the fields that the network must return beside `q`. Set it in the class.
     """
 
     network: nn.Module
-    data: ReplayData  # the games, the replay and the step's random numbers
-    network_outputs: ClassVar[tuple[str, ...]] = ()  # fields that it needs beside the network's `q`
+    data: ReplayData
+    network_outputs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__()
         vars(self)["network"] = network  # not a child: the LightningModule owns and saves it
         self.recipe = recipe
         self._progress = 0.0
-        self.updates = 0  # made so far
+        self.updates = 0
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
-        self._start: fields.Start | None = None
+        self._as_init_left: fields.Start | None = None
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
-        """A move for each training game; `allowed` is (N, actions)."""
+        """A move for each of the N games in `observation`, among the (N, actions) `allowed`."""
         raise NotImplementedError
 
     def target(self, batch: Batch) -> Tensor:
-        """What the network should say. Runs without gradients, in evaluation mode."""
+        """What the network should say about `batch`. It runs in eval mode, without gradients."""
         raise NotImplementedError
 
     def loss(self, batch: Batch, target: Tensor) -> Tensor:
-        """One loss for each transition, (batch,), or their mean. Prioritised replay needs each."""
+        """How far the network is from `target` on `batch`: (batch,) losses, or their mean.
+
+        Prioritised replay needs each transition's loss, which it weighs and takes as the priority.
+        """
         raise NotImplementedError
 
     def step(self, batch: Batch) -> Tensor:
-        """Play in every game, then return the loss of one replayed batch."""
+        """Play in every game, then return the loss of the replayed `batch`."""
         self.network.eval()  # acting and targets use batch norm's running statistics
         with torch.no_grad():
             for _ in range(self.recipe.replay.turns_per_update):
@@ -97,9 +116,8 @@ class Algorithm(nn.Module):
         return loss
 
     def attach(self, data: ReplayData) -> None:
-        """Play and learn with these games and this replay."""
-        self.data, data.refill = data, self.fill_replay
-        data.progress = self.progress
+        """Play and learn with the games and the replay of `data`."""
+        self.data, data.algorithm, data.progress = data, self, self.progress
 
     @torch.no_grad()
     def fill_replay(self, choose: Callable[[Observation, Tensor], Choice] | None = None) -> None:
@@ -111,17 +129,20 @@ class Algorithm(nn.Module):
             self.play(choose or self.warm_up)
 
     def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
-        """Make one move in every game, and store it."""
+        """Make one move in every game with `choose`, such as `explore`, and store it."""
         observation = self.data.games.observe()
         action, notes = choose(observation, self.data.allowed(observation))
         self.data.store(observation, action, self.data.games.step(action), notes)
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
-        """Takes the place of `explore` until replay holds `replay.learning_starts` positions."""
+        """Random moves among the `allowed`, whatever the `observation`.
+
+        It takes the place of `explore` until the replay holds `replay.learning_starts` positions.
+        """
         return Choice(self.data.random_moves(allowed), {})
 
     def ask(self, observation: Observation) -> Output:
-        """The network's `q`, `win` and `drafts`. For other parts, call `self.network` itself."""
+        """The network's `Output` for `observation`. For other fields, call `self.network`."""
         return as_output(self.network(*observation))
 
     @property
@@ -143,7 +164,10 @@ class Algorithm(nn.Module):
         return settings.random_start + done * (settings.random_end - settings.random_start)
 
     def epsilon_greedy(self, ranks: Tensor, allowed: Tensor) -> Tensor:
-        """The best-ranked move, or with chance epsilon any allowed one: (N, actions) -> (N,)."""
+        """The move with the highest of `ranks` or, with chance `epsilon`, any of the `allowed`.
+
+        Both are (N, actions), and the result is (N,). Rank a move -inf if it is not allowed.
+        """
         # Gumbel noise draws a move from the softmax of the ranks; a trace of it breaks ties.
         minus_gumbel = (-self.data.noise(*ranks.shape).clamp(min=1e-20).log()).log()
         action = (ranks - (self.recipe.exploration.temperature or TIE) * minus_gumbel).argmax(dim=1)
@@ -153,7 +177,7 @@ class Algorithm(nn.Module):
         return torch.where(at_random, self.data.random_moves(allowed), action)
 
     def record(self, **statistics: Tensor | float) -> None:
-        """Log each one's mean as `train/NAME`. Tensors stay on their device until then."""
+        """Log the mean of each of the `statistics` as `train/NAME`. It never waits for a GPU."""
         for name, value in statistics.items():
             mean = value.detach().float() if isinstance(value, Tensor) else float(value)
             if isinstance(mean, Tensor) and mean.ndim:
@@ -162,7 +186,7 @@ class Algorithm(nn.Module):
             self._counts[name] = self._counts.get(name, 0) + 1
 
     def recorded(self, name: str) -> Tensor | float:
-        """The sum of one statistic since the last `drain`."""
+        """The sum of the statistic `name` since the last `drain`."""
         return self._sums.get(name, 0.0)
 
     def drain(self) -> dict[str, float]:
@@ -176,12 +200,13 @@ class Algorithm(nn.Module):
         return fields.saved_state(self, self._as_made())
 
     def restore(self, state: dict[str, Any], device: torch.device) -> None:
+        """Take on a `state` that `saved_state` gave. Tensors that are made anew go to `device`."""
         fields.restore(self, self._as_made(), state, device)
 
     def _as_made(self) -> fields.Start:
         """Noted at the first call, which comes before the first move."""
-        self._start = self._start or fields.Start.of(self)
-        return self._start
+        self._as_init_left = self._as_init_left or fields.Start.of(self)
+        return self._as_init_left
 
     @classmethod
     def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
@@ -190,13 +215,13 @@ class Algorithm(nn.Module):
 
     @classmethod
     def note_bytes(cls, actions: int) -> int:
-        """About how much it stores beside a position, so that too large a replay is refused."""
+        """The bytes of its notes on a position with so many `actions`, to check the memory."""
         return 4
 
     @classmethod
     def check_recipe(cls, recipe: NeuralRecipe) -> None:
-        """Raise `InputError` if this algorithm cannot learn under these settings."""
+        """Raise `InputError` if this algorithm cannot learn under the settings in `recipe`."""
 
     @classmethod
     def check_output(cls, output: Output) -> None:
-        """Raise `InputError` if a network with this output cannot be trained."""
+        """Raise `InputError` if a network that gives this `output` cannot be trained."""

@@ -20,8 +20,12 @@ from gridq.settings import NeuralRecipe
 class ReplayData(LightningDataModule):
     """One process's games, replay and random numbers, all on its device.
 
-    An epoch is `epoch` updates. By default there are `validation.times` of them in the Trainer's
-    `max_steps`, or else in the config's `steps`.
+    recipe: the run's settings.
+    epoch: the updates in an epoch. By default there are `validation.times` epochs in the
+        Trainer's `max_steps`, or else in the config's `steps`.
+
+    An algorithm calls `games`, `allowed`, `noise` and `store`, and may draw random numbers from
+    the torch `generator`. Its replay is `buffer`.
     """
 
     def __init__(self, recipe: NeuralRecipe, epoch: int | None = None) -> None:
@@ -30,9 +34,7 @@ class ReplayData(LightningDataModule):
         self.place: tuple[torch.device, int] | None = None
         self.progress = 0.0  # share of the budget used; the importance weights follow it
         self.replays = True  # false under an on-policy algorithm, which keeps its own rollouts
-        # The module fills the replay before a Trainer draws from it. This is for a loop written
-        # by hand, which asks for its first batch before anything has been played.
-        self.refill: Callable[..., None] | None = None
+        self.algorithm: Any = None  # see `_fill`
 
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
@@ -41,6 +43,7 @@ class ReplayData(LightningDataModule):
             self.build(*place)
 
     def build(self, device: torch.device, rank: int) -> None:
+        """Start afresh on `device`, as process number `rank`. A Trainer does so in `setup`."""
         self.place, self.rank = (device, rank), rank
         self.generator = torch.Generator(device)
         replay, learning = self.recipe.replay, self.recipe.learning
@@ -60,6 +63,7 @@ class ReplayData(LightningDataModule):
         return self._games or self.start_games()
 
     def start_games(self, state: dict[str, Tensor] | None = None) -> Games:
+        """New games, or those that had this `state`."""
         generator = self.generator.manual_seed(derive_seed("games", self.recipe.seed, self.rank))
         recipe = self.recipe
         games = recipe.resume_games(generator, state) if state else recipe.make_games(generator)
@@ -68,23 +72,24 @@ class ReplayData(LightningDataModule):
         return games
 
     def allowed(self, observation: Observation) -> Tensor:
-        """The moves that the agent may consider: (batch, actions)."""
+        """The moves that the agent may consider in `observation`: (batch, actions)."""
         if self.recipe.learning.mask_actions:
             return self.games.legal(observation)
         shape = (len(observation[0]), self.games.actions)
         return torch.ones(shape, dtype=torch.bool, device=self.generator.device)
 
     def noise(self, *shape: int) -> Tensor:
-        """Uniform from 0 to 1, and the same whenever this step is run."""
+        """Uniform numbers from 0 to 1 in this `shape`, the same whenever this step is run."""
         return torch.rand(shape, generator=self.generator, device=self.generator.device)
 
     def random_moves(self, allowed: Tensor) -> Tensor:
+        """Any one of the `allowed` moves in each game: (N, actions) -> (N,)."""
         return (self.noise(*allowed.shape) + allowed).argmax(dim=1)
 
     def store(
         self, observation: Observation, action: Tensor, step: Step, notes: dict[str, Tensor]
     ) -> None:
-        """Keep one turn of every game, and count it."""
+        """Keep and count a turn: the `action` in `observation`, its `step` and its `notes`."""
         if self.buffer.turns and notes.keys() != set(self.buffer.notes):
             if self.batches > 1 or self.emptied:
                 raise InputError(
@@ -96,7 +101,7 @@ class ReplayData(LightningDataModule):
         self.count(step)
 
     def count(self, step: Step) -> None:
-        """Add one turn's moves, and the games that it finished, to the statistics."""
+        """Add the moves of `step`, and the games that it finished, to the statistics."""
         self.finished.update(step.done, {"win_rate": step.won, **step.totals})
         self.moves += step.moves.sum()
 
@@ -142,15 +147,13 @@ class ReplayData(LightningDataModule):
         return self.games.vary(batch, self.batches) if self.recipe.replay.augment else batch
 
     def _fill(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> None:
-        if self.short and self.refill:
-            self.refill(choose)
-
-    def _wire(self, algorithm: Any) -> None:  # TEMPORARY, until the module calls `attach`
-        algorithm.attach(self)
-
-    algorithm = property(fset=_wire)
+        """The module has the replay filled before a Trainer draws from it. So this acts only in a
+        loop written by hand, which may ask for a batch before anything has been played."""
+        if self.short:
+            self.algorithm.fill_replay(choose)
 
     def train_dataloader(self) -> "Epoch":
+        """One epoch of batches, each drawn when it is asked for."""
         trainer = self.trainer
         if self.epoch or trainer is None:
             return Epoch(self, self.epoch or self.recipe.steps)
@@ -175,6 +178,7 @@ class ReplayData(LightningDataModule):
         return batch  # it was drawn there
 
     def state_dict(self) -> dict[str, Any]:
+        """The games, the replay and the counts, for a checkpoint."""
         if self.place is None:  # nothing has trained
             return {}
         return {
@@ -186,6 +190,7 @@ class ReplayData(LightningDataModule):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from the `state` that `state_dict` gave."""
         device = self.generator.device
         self.batches = int(state["batches"])
         self.moves = state["moves"].to(device)
@@ -196,8 +201,11 @@ class ReplayData(LightningDataModule):
 
 
 class Epoch:
-    """Ready batches. It has a length because Lightning reads ahead in an iterable without one,
-    and a batch drawn early would make a resumed run differ from an unbroken one."""
+    """`length` ready batches from `data`.
+
+    It has a length because Lightning reads ahead in an iterable without one, and a batch drawn
+    early would make a resumed run differ from an unbroken one.
+    """
 
     def __init__(self, data: ReplayData, length: int) -> None:
         self.data, self.length = data, length
@@ -217,7 +225,7 @@ class Epoch:
 
 
 class BoardGroups:
-    """Batches of board numbers. Lightning would take a plain list for several dataloaders."""
+    """`groups` of board numbers. Lightning would take a plain list for several dataloaders."""
 
     def __init__(self, groups: list[range]) -> None:
         self.groups = groups

@@ -14,7 +14,14 @@ from gridq.settings import NeuralRecipe
 
 
 class DQN(Algorithm):
-    """Learns Q(s, a) = reward + discount x max Q(s', .) for the moves that it made."""
+    """Learns Q(s, a) = reward + discount x max Q(s', .) for the moves that it made.
+
+    `recipe` and `network` are as for any `Algorithm`. Its `target_network` is a slow copy of the
+    network, or None if `learning.target_update_interval` is 0.
+
+    A network's outputs may be logits or squashed values. `recipe.to_values` turns them into Q in
+    reward units, and `recipe.from_values` turns Q back.
+    """
 
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__(recipe, network)
@@ -41,17 +48,17 @@ class DQN(Algorithm):
             old.copy_(new)  # such as batch norm's statistics, which are averages already
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
-        """Epsilon-greedy moves, with a note of what the best move was worth."""
+        """Epsilon-greedy among the `allowed`, with a note of each `observation`'s value."""
         q = self.ask(observation).q.float().masked_fill(~allowed, -torch.inf)
         best = self.recipe.to_values(q.amax(dim=1))
         return Choice(self.epsilon_greedy(q, allowed), {"value": best})
 
     def target(self, batch: Batch) -> Tensor:
-        """Q in reward units, (batch,). The discount is 0 if the game ended, not if cut short."""
+        """Q for the moves in `batch`, in reward units: (batch,)."""
         return batch.reward + batch.discount * self.recipe.bounded(self.next_value(batch))
 
     def next_value(self, batch: Batch) -> Tensor:
-        """The worth of the best move in each next position: (batch,)."""
+        """The worth of the best move in each next position of `batch`: (batch,)."""
         learning, after = self.recipe.learning, batch.next_observation
         noted = learning.stored_values and "value" in batch.next_notes and batch.cut is None
         if self.target_network is None and noted:
@@ -64,6 +71,7 @@ class DQN(Algorithm):
         return self.recipe.to_values(q).gather(1, best[:, None])[:, 0]
 
     def loss(self, batch: Batch, target: Tensor) -> Tensor:
+        """The mean distance between Q for the moves in `batch` and their `target`."""
         made = self.ask(batch.observation).q.gather(1, batch.action[:, None])[:, 0].float()
         if target.shape != made.shape:  # the loss would broadcast it
             raise InputError(f"target and next_value must be (batch,), not {tuple(target.shape)}")
@@ -78,7 +86,10 @@ class DQN(Algorithm):
         return (batch.weight * self.distance(made, wanted, "none")).mean()
 
     def distance(self, made: Tensor, target: Tensor, reduction: str) -> Tensor:
-        """Between the (batch,) outputs for the moves made and their targets."""
+        """`learning.loss` between the (batch,) outputs for the moves `made` and their `target`.
+
+        `reduction` is "mean", or "none" for each transition's own.
+        """
         kind = self.recipe.learning.loss
         if kind == "cross_entropy":
             chance = self.recipe.to_chances(target)

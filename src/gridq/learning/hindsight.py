@@ -19,10 +19,16 @@ from gridq.settings import NeuralRecipe
 
 
 class Hindsight(Algorithm):
-    """Learns each move's chance of being right and, if the network has one, a win value."""
+    """Learns each move's chance of being right and, if the network has one, a win value.
+
+    `recipe` and `network` are as for any `Algorithm`.
+    """
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
-        """All the sure moves, or else the best guess; with a note of the chance of winning."""
+        """All the sure moves among the `allowed`, or else the best guess.
+
+        Its note on each `observation` is the chance of winning.
+        """
         risk, output = self.recipe.exploration.sure_risk, self.ask(observation)
         sure = sure_moves(output.q, allowed, risk)
         choices = torch.where(sure.any(dim=1, keepdim=True), sure, allowed)
@@ -45,11 +51,11 @@ class Hindsight(Algorithm):
         self.data.store(observation, action, step, notes | {"good": step.revealed["good"]})
 
     def target(self, batch: Batch) -> Tensor:
-        """(batch, actions): 1 for a move that was right."""
+        """(batch, actions): 1 for each move that was right in a position of `batch`."""
         return batch.notes["good"].float()
 
     def loss(self, batch: Batch, target: Tensor) -> Tensor:
-        """Cross-entropy of every legal move against the answer, averaged over the drafts too."""
+        """Cross-entropy of every legal move in `batch` against `target`, for the drafts too."""
         output, legal = self.ask(batch.observation), self.data.allowed(batch.observation)
         made = output.q.detach().gather(1, batch.action[:, None])
         self.record(mean_q=self.recipe.to_values(made))
@@ -63,7 +69,7 @@ class Hindsight(Algorithm):
         return loss + self.recipe.learning.win_weight * self.win_loss(output.win, batch)
 
     def win_loss(self, win: Tensor, batch: Batch) -> Tensor:
-        """P(win | the move is safe) learns the worth of the position that a safe move led to."""
+        """`win`, the logit of P(win | safe), learns the worth of where `batch`'s moves led."""
         action = batch.action[:, None]
         worth = torch.where(batch.ended, batch.won.float(), batch.next_notes["value"])
         losses = F.binary_cross_entropy_with_logits(
@@ -91,6 +97,8 @@ class Hindsight(Algorithm):
     def check_recipe(cls, recipe: NeuralRecipe) -> None:
         if recipe.learning.loss != "cross_entropy":  # or its logits would be shown as Q-values
             raise InputError(f"{cls.__name__} learns chances: set learning.loss cross_entropy")
+        if not recipe.learning.mask_actions:  # or it would play a harmless move for ever
+            raise InputError(f"{cls.__name__} labels legal moves: set learning.mask_actions true")
 
     @classmethod
     def note_bytes(cls, actions: int) -> int:

@@ -6,7 +6,7 @@ from torchmetrics import Metric
 
 
 class GameMeans(Metric):
-    """The mean of each named figure over the games that finished."""
+    """The mean of each figure in `names`, over the games that finished."""
 
     full_state_update = False
     games: Tensor
@@ -19,7 +19,7 @@ class GameMeans(Metric):
         self.add_state("sums", torch.zeros(len(names)), dist_reduce_fx="sum")
 
     def update(self, done: Tensor, figures: dict[str, Tensor]) -> None:
-        """`done` and each figure are (N,); games that are not done do not count."""
+        """`done` and each of the `figures` are (N,); games that are not done do not count."""
         self.games += done.sum()
         self.sums += (torch.stack([figures[name].float() for name in self.names]) * done).sum(1)
 

@@ -22,6 +22,8 @@ class OnPolicy(Algorithm):
     A rollout is `turns` moves in each of the `replay.games` games. It is shuffled and gone through
     `epochs` times, `learning.batch_size` moves to an update. There is no replay and no warm-up,
     and no board is flipped, since the policy's chances were noted on the board as it stood.
+
+    `recipe` and `network` are as for any `Algorithm`.
     """
 
     def __init__(
@@ -46,7 +48,10 @@ class OnPolicy(Algorithm):
         raise NotImplementedError
 
     def step(self, batch: Any) -> Tensor:
-        """Return the loss of the next minibatch, after playing a rollout if the last is used up."""
+        """Return the loss of the next minibatch, after playing a rollout if the last is used up.
+
+        With no replay to draw from, the data's `batch` is only the step's number.
+        """
         if not self._waiting:
             self.network.eval()
             with torch.no_grad():

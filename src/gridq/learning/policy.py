@@ -15,7 +15,7 @@ TIE = 1e-4
 
 
 def as_output(answer: Any) -> Output:
-    """The parts that gridq plays by, of whatever a network may return."""
+    """The parts that gridq plays by, of whatever `answer` a network may return."""
     if isinstance(answer, Output):
         return answer
     if isinstance(answer, Tensor) or not hasattr(answer, "q"):
@@ -24,14 +24,14 @@ def as_output(answer: Any) -> Output:
 
 
 def preference(output: Output) -> Tensor:
-    """What moves are ranked by, (batch, actions): Q, or log(P(safe) x P(win | safe))."""
+    """The (batch, actions) ranks of the moves in `output`: Q, or log P(safe) P(win | safe)."""
     if output.win is None:
         return output.q.float()
     return F.logsigmoid(output.q.float()) + F.logsigmoid(output.win.float())
 
 
 def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
-    """The legal moves whose logit says that they fail less often than `risk`."""
+    """The `legal` moves whose logit in `q` says that they fail less often than `risk`."""
     if not risk:
         return torch.zeros_like(legal)
     return legal & (q > math.log((1 - risk) / risk))
@@ -40,7 +40,10 @@ def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
 def random_argmax(
     values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float | np.ndarray = TIE
 ) -> np.ndarray:
-    """The best legal action, with ties broken at random: (N, actions) twice -> (N,)."""
+    """The `legal` action with the highest of `values`: (N, actions) twice -> (N,).
+
+    `rng` chooses among those within `tie` of the highest.
+    """
     values = np.where(legal, values, -np.inf)
     best = legal & (values >= values.max(axis=1, keepdims=True) - tie)
     return np.asarray((best * (1 + rng.random(values.shape))).argmax(axis=1))
@@ -49,7 +52,7 @@ def random_argmax(
 def dueling(value: Tensor, advantage: Tensor, legal: Tensor) -> Tensor:
     """Q = V + A - mean A (Wang et al., 2016, eq. 9), with the mean taken over the legal moves.
 
-    `value` is (batch, 1); the others and the result are (batch, actions).
+    `value` is (batch, 1); `advantage`, `legal` and the result are (batch, actions).
     """
     mean = (advantage * legal).sum(dim=1, keepdim=True) / legal.sum(dim=1, keepdim=True).clamp(1)
     return value + advantage - mean

@@ -19,6 +19,12 @@ class ReplayBuffer:
 
     A position's successor is the same game's entry in a later row, so no board is stored twice.
     Only games that can be cut short keep a second board: the one that they stopped on.
+
+    size: the positions to keep, at least.
+    games: N, the games in a turn.
+    n_steps: the rewards that a transition adds up.
+    gamma: their discount.
+    device: where the replay lives.
     """
 
     def __init__(
@@ -44,12 +50,13 @@ class ReplayBuffer:
 
     @property
     def notes(self) -> list[str]:
+        """The names of the notes that are stored."""
         return [name for name in self.data if _is_note(name)]
 
     def add(
         self, observation: Observation, action: Tensor, step: Step, notes: dict[str, Tensor]
     ) -> None:
-        """Copy in one turn, with the algorithm's (N, ...) notes on each position."""
+        """Copy in one turn: the `action` in `observation`, its `step` and its `notes`."""
         row = {f"observation{index}": part for index, part in enumerate(observation)}
         row |= {"action": action, "reward": step.reward.float(), "done": step.done, "won": step.won}
         if step.cut is not None:
@@ -64,15 +71,18 @@ class ReplayBuffer:
         self.turns += 1
 
     def sample(self, size: int, generator: Generator, progress: float = 0.0) -> Batch:
-        """Draw n-step transitions uniformly, with replacement."""
+        """Draw `size` transitions with `generator`, with replacement.
+
+        Only prioritised replay uses `progress`, the share of the run that is over.
+        """
         drawn = torch.randint(len(self), (size,), generator=generator, device=self.device)
         return self.transitions(self.oldest + drawn)
 
     def prioritize(self, batch: Batch, errors: Tensor) -> None:
-        """Uniform replay has no use for errors."""
+        """Uniform replay has no use for the `errors` made on `batch`."""
 
     def transitions(self, number: Tensor) -> Batch:
-        """From each of the (batch,) numbered positions, n steps on or until its game is done."""
+        """From the position with each (batch,) `number`, n steps on or to its game's end."""
 
         def read(name: str, where: Tensor) -> Tensor:
             return self.data[name].index_select(0, where)
@@ -125,9 +135,11 @@ class ReplayBuffer:
         )
 
     def state_dict(self) -> dict[str, Any]:
+        """All that is stored, for a checkpoint."""
         return {"turns": self.turns, "data": self.data}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from the `state` that `state_dict` gave."""
         self.turns = int(state["turns"])
         self.data = {name: tensor.to(self.device) for name, tensor in state["data"].items()}
         needed = {"observation0", *STEP_COLUMNS} - {"cut"} if self.turns else set()
@@ -140,6 +152,8 @@ class PrioritizedReplay(ReplayBuffer):
 
     Position i is drawn with chance P(i) ~ p_i^alpha, where p_i is its last error. Its loss is
     weighted by (N P(i))^-beta over the largest such weight, and beta rises to 1 over the run.
+
+    `alpha` and `beta` are those exponents, and `ring` holds the arguments of a `ReplayBuffer`.
     """
 
     def __init__(self, alpha: float, beta: float, *ring: Any) -> None:
@@ -162,7 +176,7 @@ class PrioritizedReplay(ReplayBuffer):
         return self.transitions(self.oldest + drawn)._replace(weight=weight)
 
     def prioritize(self, batch: Batch, errors: Tensor) -> None:
-        """Note the (batch,) errors of the positions drawn."""
+        """Make the (batch,) `errors` the priorities of the positions in `batch`."""
         assert batch.number is not None
         slot, self.awaits_priorities = batch.number % self.slots, False
         # A NaN must reach the check on the loss, which explains it, and not the next draw.
