@@ -44,13 +44,13 @@ def run_parts(
 
 
 @contextmanager
-def released_tree() -> Iterator[Path | None]:
-    """The files of commit `RELEASE`, to measure against; None, with a message, without git."""
-    command = ["git", "-C", str(ROOT), "archive", RELEASE, "src", "configs", "checkpoints"]
+def released_tree(commit: str = RELEASE) -> Iterator[Path | None]:
+    """The files of a commit, to measure against; None, with a message, without git."""
+    command = ["git", "-C", str(ROOT), "archive", commit, "src", "configs", "checkpoints"]
     try:
         archive = subprocess.run(command, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
-        print(f"\ngit has no commit {RELEASE} here, so the comparison with it is left out.")
+        print(f"\ngit has no commit {commit} here, so the comparison with it is left out.")
         yield None
         return
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:

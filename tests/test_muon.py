@@ -1,9 +1,12 @@
 """The Muon optimiser, against a singular value decomposition and torch's AdamW."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
 
-from gridq.learning.muon import Muon
+from gridq._support.devices import gpu_path
+from gridq.learning.muon import WIDEST_PADDED, Muon
 
 
 @pytest.mark.parametrize("shape", [(6, 40), (40, 6), (8, 4, 3, 3)])
@@ -31,4 +34,22 @@ def test_biases_and_single_rows_move_as_under_adamw():
             layer(torch.randn(4, 5)).square().sum().backward()
             optimizer.step()
         results.append(layer.state_dict())
+    torch.testing.assert_close(*results)
+
+
+def test_all_matrices_at_once_move_as_each_alone():
+    shapes = [(6, 40), (40, 6), (8, 4, 3, 3), (5, 5), (2, WIDEST_PADDED + 1), (7,), (3, 3)]
+    results = []
+    for path in (nullcontext, gpu_path):
+        torch.manual_seed(0)
+        weights = [torch.nn.Parameter(torch.randn(shape)) for shape in shapes]
+        weights[2].data = weights[2].data.contiguous(memory_format=torch.channels_last)
+        optimizer = Muon(weights, lr=0.1)
+        for step in range(4):
+            for weight in weights[: -1 if step == 2 else None]:  # one goes without a gradient
+                weight.grad = torch.randn(weight.shape)
+            with path():
+                optimizer.step()
+        results.append(weights)
+    assert [len(stack.weights) for stack in next(iter(optimizer.stacks.values()))] == [5, 1]
     torch.testing.assert_close(*results)

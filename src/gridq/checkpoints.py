@@ -129,8 +129,10 @@ def _check(contents: dict[str, Any], path: object) -> None:
 
 def _from_lightning(file: dict[str, Any], path: object) -> dict[str, Any]:
     """The agent in a file from `ModelCheckpoint`. A Trainer's `ckpt_path` reads the rest."""
+    from gridq._support.torch_compile import plain_names
+
     try:
-        ours, state = file[FORMAT], file["state_dict"]
+        ours, state = file[FORMAT], plain_names(file["state_dict"])
         averaged = ours["steps"] and file["hyper_parameters"].get("learning", {}).get("average")
         part = "average." if averaged else "network."
         weights = {key.removeprefix(part): x for key, x in state.items() if key.startswith(part)}

@@ -48,14 +48,17 @@ def cuda_problem() -> str | None:
     return None
 
 
-def choose_accelerator(wanted: str, count: int = 1) -> str:
-    """One of "cpu", "cuda" and "mps". `wanted` may also be "gpu" or "auto"."""
+def choose_accelerator(wanted: str, count: int = 1, try_it: bool = True) -> str:
+    """One of "cpu", "cuda" and "mps". `wanted` may also be "gpu" or "auto".
+
+    Trying a card starts CUDA, which a process must not do if it is going to fork.
+    """
     if wanted == "cpu":
         return wanted
     mps = torch.backends.mps.is_available()
     kind = "mps" if wanted == "mps" or (wanted == "gpu" and mps) else "cuda"
     found = int(mps) if kind == "mps" else torch.cuda.device_count()
-    problem = cuda_problem() if kind == "cuda" and found else None
+    problem = cuda_problem() if kind == "cuda" and found and try_it else None
     if wanted == "auto" and (problem or not found):
         if problem:
             say(f"Using the CPU, as torch {torch.__version__} cannot use this GPU: {problem}")
@@ -68,6 +71,34 @@ def choose_accelerator(wanted: str, count: int = 1) -> str:
             "--trainer.accelerator cpu trains without one, and --device cpu plays"
         )
     return kind
+
+
+def without_gpu(config: str) -> str:
+    """The warning for a config that is sized for a GPU, where there is none."""
+    lacks = "finds none" if torch.version.cuda else "was built without CUDA (see docs/platforms.md)"
+    torchs = f"torch {torch.__version__} {lacks}"
+    return f"{config} is sized for a GPU, and {torchs}, so it will crawl on the CPU"
+
+
+def bf16_problem(device: torch.device) -> str | None:
+    """Cards from before Ampere only emulate bfloat16, which is slower than float32."""
+    if device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False):
+        return None
+    return f"{torch.cuda.get_device_name(device)} has no bfloat16"
+
+
+@contextmanager
+def tf32(allowed: bool, device: torch.device) -> Iterator[None]:
+    """Whether a CUDA card may round the inputs of float32 products, to use its tensor cores."""
+    if device.type != "cuda":
+        yield
+        return
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high" if allowed else "highest")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
 
 
 def choose_device(name: str) -> torch.device:

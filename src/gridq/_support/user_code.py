@@ -19,11 +19,12 @@ def user_class(source: str | type, what: str, base: type = object) -> type:
         # A module name for each file, so that two files' classes can live side by side.
         module_name = f"gridq_user_{derive_seed(ascii(Path(file).absolute())):x}"
         spec = importlib.util.spec_from_file_location(module_name, file)
-        if not (spec and spec.loader and Path(file).is_file()):
+        if not (spec and Path(file).is_file()):
             raise InputError(f"cannot find {what} '{source}': write FILE.py:CLASS")
         module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(module)
+            # From the source: Python's cache misses an edit of equal length within a second.
+            exec(compile(Path(file).read_bytes(), module.__file__ or file, "exec"), vars(module))
         except Exception as error:
             raise InputError(f"{file} fails to import: {error!r}") from error
         classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}

@@ -5,15 +5,16 @@ import shlex
 from argparse import Namespace
 
 from gridq.cli.output import print_table
-from gridq.config.parsing import describe, flatten, with_overrides
-from gridq.config.recipes import find_config, make_recipe
+from gridq.config.recipes import explained_settings, find_config, recipe_for
 from gridq.display.progress import say
 from gridq.runs.train import train
 
 
 def run(arguments: Namespace) -> int:
     if arguments.settings:
-        print_settings(arguments.config, arguments.overrides)
+        print_settings(
+            arguments.config, arguments.overrides, arguments.network, arguments.algorithm
+        )
         return 0
     result = train(
         arguments.config,
@@ -51,11 +52,12 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def print_settings(source: str, overrides: dict[str, str]) -> None:
-    recipe = make_recipe(with_overrides(find_config(source).settings, overrides))
-    values = flatten(recipe.model_dump(mode="json"))
+def print_settings(
+    source: str, overrides: dict[str, str], network: str | None = None, algorithm: str | None = None
+) -> None:
+    recipe, _ = recipe_for(find_config(source), overrides, network, algorithm)
     rows = [
-        [f"--{key}", json.dumps(values.get(key)).strip('"'), field.description or ""]
-        for key, field in describe(type(recipe))
+        [f"--{key}", json.dumps(value).strip('"'), meaning]
+        for key, value, meaning in explained_settings(recipe, network, algorithm)
     ]
     print_table(["setting", "value", "meaning"], rows)

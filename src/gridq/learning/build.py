@@ -1,21 +1,23 @@
 """From a config to a module and its data."""
 
+import os
 import warnings
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
 
-from gridq.catalog import initial_weights
-from gridq.config.recipes import find_config, idle_notices, recipe_for
+from gridq._support.devices import without_gpu
+from gridq.config.parsing import flatten
+from gridq.config.recipes import ConfigFile, find_config, idle_notices, recipe_for, shipped_configs
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning import checks
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
+from gridq.learning.warm_start import sizes_needed, start_from
 from gridq.seeds import derive_seed
-from gridq.settings import NeuralRecipe, Trainer
+from gridq.settings import NeuralRecipe, Recipe, Trainer
 
 
 def build(
@@ -26,22 +28,66 @@ def build(
     algorithm: str | type | None = None,
     init: str | Path | None = None,
 ) -> tuple[QLearner, ReplayData]:
-    """A module and its data for any Trainer, from a config's name or file and dotted `settings`.
+    """A module and its data, for any Trainer.
 
-    `network` and `algorithm` are your own classes, or `FILE.py:CLASS`. `init` is a trained agent
-    whose weights to start from.
+    config: a shipped config's name, or a YAML file.
+    settings: dotted overrides, such as {"learning.gamma": 0.9}. Unless they or your own file set
+        `seed`, it is the one given to `L.seed_everything`, if that has been called.
+    network, algorithm: your own classes, or `FILE.py:CLASS`.
+    init: a trained agent whose weights to start from.
     """
     found = find_config(config)
-    recipe, overrides = recipe_for(found, settings, network, algorithm)
+    recipe, overrides = starting_recipe(found, settings, network, algorithm, init)
     if not isinstance(recipe, NeuralRecipe):
         raise InputError(f"{found.name} has no network, so it needs no Trainer: use gridq.train")
+    if (seed := lightnings_seed(found, overrides)) is not None:
+        recipe = recipe.model_copy(update={"seed": seed})
     commands_own = ["threads", "log_every", "validation.keep"]
-    commands_own += [f"trainer.{name}" for name in Trainer.model_fields]
+    commands_own += [f"trainer.{name}" for name in Trainer.model_fields if name != "compile"]
     idle = recipe.idle_settings() | dict.fromkeys(commands_own, "your own Trainer decides that")
     for notice in idle_notices(found, overrides, recipe, idle):
         warnings.warn(notice, stacklevel=2)
+    if is_for_gpu(found) and not (torch.cuda.device_count() or torch.mps.is_available()):
+        warnings.warn(without_gpu(found.name), stacklevel=2)
+    if notice := sizes_notice(settings, overrides, init):
+        say(notice)
     module = make_module(recipe, found.name, network, algorithm, init)
     return module, module.data
+
+
+def starting_recipe(
+    config: ConfigFile,
+    settings: dict[str, Any] | None,
+    network: str | type | None = None,
+    algorithm: str | type | None = None,
+    init: str | Path | None = None,
+) -> tuple[Recipe, dict[str, Any]]:
+    """As `recipe_for`, with the sizes that the weights of `init` need among the overrides."""
+    recipe, overrides = recipe_for(config, settings, network, algorithm)
+    if init is None or not isinstance(recipe, NeuralRecipe):
+        return recipe, overrides
+    chosen = {*overrides, *config.written}
+    sizes = sizes_needed(recipe, recipe.custom_network(network), init, chosen)
+    return recipe_for(config, overrides | sizes, network, algorithm)
+
+
+def sizes_notice(settings: dict[str, Any] | None, overrides: dict[str, Any], init: object) -> str:
+    """Which of the `overrides` came from `init` and not from the user's `settings`, if any."""
+    given = {*flatten(settings or {}), "network.name", "learning.algorithm"}
+    taken = ", ".join(f"{key} {value}" for key, value in overrides.items() if key not in given)
+    return taken and f"Taking {taken} from {init}, so that its weights fit."
+
+
+def lightnings_seed(config: ConfigFile, overrides: dict[str, Any]) -> int | None:
+    """That of `L.seed_everything`, if it was called and the user's settings have none."""
+    seed = os.environ.get("PL_GLOBAL_SEED", "")
+    return int(seed) if seed.isdecimal() and "seed" not in {*overrides, *config.written} else None
+
+
+def is_for_gpu(config: ConfigFile) -> bool:
+    """Whether it is one of `configs/gpu/`, or extends one."""
+    path = shipped_configs().get(config.name if config.shipped else str(config.parent))
+    return path is not None and path.parent.name == "gpu"
 
 
 def make_module(
@@ -54,30 +100,12 @@ def make_module(
 ) -> QLearner:
     """A checked module. With `accelerator`, the memory that training needs is checked too."""
     kind = recipe.algorithm_class(algorithm)
-    torch.default_generator.manual_seed(derive_seed("weights", recipe.seed))
-    model = recipe.make_network(recipe.custom_network(network))
-    if init is not None:
-        _start_from(model, recipe, init)
-    if accelerator:
-        checks.check_memory(recipe, model, kind, accelerator)
-    checks.check_network(recipe, model, kind)
-    return QLearner(recipe, model, algorithm=kind, name=name)
-
-
-def _start_from(model: nn.Module, recipe: NeuralRecipe, init: str | Path) -> None:
-    """Copy every layer that both networks have. One that only ours has starts afresh."""
-    weights, theirs = initial_weights(recipe, init)
-    own = model.state_dict()
-    shared = {name: tensor for name, tensor in weights.items() if name in own}
-    if not shared or any(tensor.shape != own[name].shape for name, tensor in shared.items()):
-        assert isinstance(theirs, NeuralRecipe)
-        differing = [
-            f"--network.{key} {value}"
-            for key, value in theirs.network
-            if key != "options" and value != getattr(recipe.network, key, None)
-        ]
-        advice = f"; it was trained with {' '.join(differing)}" if differing else ""
-        raise InputError(f"the weights of {init} do not fit this network{advice}")
-    model.load_state_dict(shared, strict=False)
-    if fresh := sorted({name.split(".")[0] for name in own.keys() - shared.keys()}):
-        say(f"{init} has no weights for {', '.join(fresh)}, so they start afresh.")
+    with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on as they were
+        torch.default_generator.manual_seed(derive_seed("weights", recipe.seed))
+        model = recipe.make_network(recipe.custom_network(network))
+        if init is not None:
+            start_from(model, recipe, init)
+        if accelerator:
+            checks.check_memory(recipe, model, kind, accelerator)
+        checks.check_network(recipe, model, kind)
+        return QLearner(recipe, model, algorithm=kind, name=name)

@@ -1,16 +1,23 @@
 """The one LightningModule: it plays, learns, logs, validates and saves, under any Trainer."""
 
 import time
+import warnings
+from collections.abc import Mapping
+from contextlib import nullcontext
 from copy import deepcopy
 from pathlib import Path
 from statistics import fmean
 from typing import IO, Any, Self
 
 import torch
-from lightning import LightningModule
+from lightning import Callback, LightningModule
+from lightning.pytorch.utilities.compile import to_uncompiled
 from torch import Tensor, nn
 
 from gridq import catalog, checkpoints
+from gridq._support.devices import bf16_problem, on_gpu_path, tf32
+from gridq._support.generators import KeepGenerators
+from gridq._support.torch_compile import Compiler, make_compilable, unwrapped
 from gridq.config.recipes import saved_recipe
 from gridq.errors import InputError, TrainingError
 from gridq.evaluation.validation import Trial, figures, tie_seed
@@ -29,6 +36,12 @@ class QLearner(LightningModule):
     """Each step plays a turn in every game, then makes one update from a replayed batch.
 
     What is learned, and how, is up to its `algorithm`. `gridq.build` makes one from a config.
+
+    recipe: the checked settings.
+    network: the network to train.
+    data: the games and their replay; by default, new ones.
+    algorithm: your own class, or `FILE.py:CLASS`; by default, the recipe's.
+    name: the config's name, for checkpoints.
     """
 
     def __init__(
@@ -47,6 +60,8 @@ class QLearner(LightningModule):
         self.average = deepcopy(network).requires_grad_(False) if averaged else None
         self.use(data or ReplayData(recipe))
         self.processes = Processes()
+        self.compiler = Compiler() if recipe.trainer.compile else None
+        self.budget = recipe.budget  # until a Trainer has limits of its own
         self.steps, self.seconds = 0, 0.0  # of the budget
         self.averaged_at = 0  # the step whose weights joined the average last
         self.logged: dict[str, float] = {}  # by the latest step or validation, at full precision
@@ -65,7 +80,7 @@ class QLearner(LightningModule):
     @property
     def played(self) -> nn.Module:
         """The network that is judged and kept: `average`, if there is one, or else `network`."""
-        return self.average if self.average is not None and self.steps else self.network
+        return self.average if self.average is not None and self.steps else unwrapped(self.network)
 
     @property
     def progress(self) -> float:
@@ -90,8 +105,24 @@ class QLearner(LightningModule):
         return self.algorithm.epsilon
 
     @property
+    def lr(self) -> float:
+        """`learning.learning_rate`, the schedule's highest rate. `Tuner.lr_find` sets it."""
+        return self.recipe.learning.learning_rate
+
+    @lr.setter
+    def lr(self, rate: float) -> None:
+        learning = self.recipe.learning.model_copy(update={"learning_rate": float(rate)})
+        self.recipe = self.recipe.model_copy(update={"learning": learning})
+        self.hparams["learning"] = learning.model_dump()
+
+    @property
     def learning_rate(self) -> float:
+        """Where the schedule stands now. Setting it sets `lr`."""
         return optimizers.learning_rate(self.recipe.learning, self.progress)
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        self.lr = rate
 
     # Setting up
 
@@ -100,6 +131,8 @@ class QLearner(LightningModule):
             raise InputError(
                 f"precision is 32-true, bf16-mixed or 16-mixed, not {self.trainer.precision}"
             )
+        if self.trainer.precision == "bf16-mixed" and (problem := bf16_problem(self.device)):
+            warnings.warn(f"{problem}, so 16-mixed or 32-true would be quicker", stacklevel=2)
         self.processes = Processes(self.trainer.world_size)
         if isinstance(given := getattr(self.trainer, "datamodule", None), ReplayData):
             self.use(given)
@@ -109,6 +142,26 @@ class QLearner(LightningModule):
         if stage == "fit":
             self.train()
             self.seconds = 0.0
+            self.prepare_compiling()
+
+    def prepare_compiling(self) -> None:
+        """`torch.compile` of the module or of its network is taken as `trainer.compile` is."""
+        if self._compiler_ctx:  # a whole step plays games and counts, so it would never settle
+            self.compiler = Compiler(self._compiler_ctx["dynamo_ctx"])
+            to_uncompiled(self)
+        if unwrapped(self.network) is not self.network:
+            self.compiler = Compiler(self.network.dynamo_ctx)  # type: ignore[arg-type]
+        for network in (self.network, self.target):
+            if self.compiler and network is not None:
+                make_compilable(unwrapped(network))
+
+    def configure_callbacks(self) -> list[Callback]:
+        callbacks = self.trainer.callbacks  # type: ignore[attr-defined]
+        return [] if KeepGenerators in map(type, callbacks) else [KeepGenerators()]
+
+    def teardown(self, stage: str) -> None:
+        if stage == "fit":
+            saving.hand_back_counts(self)
 
     def train_dataloader(self) -> Epoch:
         return self.data.train_dataloader()
@@ -118,12 +171,22 @@ class QLearner(LightningModule):
 
     test_dataloader = val_dataloader
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> Any:
+        """The optimiser, with its schedule for a Trainer. A subclass that asks gets no schedule."""
         precision = self._trainer.precision if self._trainer else self.recipe.trainer.precision
         ours = {id(weight) for weight in self.network.parameters()}
         others = [x for x in self.parameters() if x.requires_grad and id(x) not in ours]
         weights = [*self.network.parameters(), *others]
-        return optimizers.make_optimizer(weights, self.recipe.learning, precision != "32-true")
+        unscaled = precision == "bf16-mixed" and on_gpu_path(self.device)
+        mixed = precision != "32-true" and not unscaled
+        optimizer = optimizers.make_optimizer(weights, self.recipe.learning, mixed)
+        if unscaled:  # bfloat16 scales no gradients, so Lightning can clip for a fused optimiser
+            optimizer._step_supports_amp_scaling = False  # type: ignore[attr-defined]
+        fitting = self._trainer and self._trainer.training
+        if not fitting or type(self).configure_optimizers is not QLearner.configure_optimizers:
+            return optimizer
+        schedule = optimizers.Schedule(optimizer, self.next_rate)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def configure_gradient_clipping(
         self,
@@ -143,6 +206,9 @@ class QLearner(LightningModule):
         self.steps, self.began = self.global_step, time.monotonic() - self.seconds
         self.timed = (self.moves(), time.monotonic())
         self.follow_budget()
+        for config in self.trainer.lr_scheduler_configs:
+            if isinstance(config.scheduler, optimizers.Schedule):
+                config.scheduler.step()  # it was made before the budget was known
         self.trainer.should_stop |= self.progress >= 1
         self.algorithm.fill_replay()
         if self.average is not None:  # `on_train_batch_end` would come after the callbacks save
@@ -150,7 +216,8 @@ class QLearner(LightningModule):
             self.trainer.optimizers[0].register_step_post_hook(self.update_average)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
-        return self.algorithm.step(batch)
+        with self.compiler.active() if self.compiler else nullcontext():
+            return self.algorithm.step(batch)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         """Count the update, log if it is time, and end the run with its budget."""
@@ -179,9 +246,11 @@ class QLearner(LightningModule):
 
     def follow_budget(self) -> None:
         self.progress = self.budget.used(self.steps, self.seconds)
-        if type(self).configure_optimizers is QLearner.configure_optimizers:  # else its own rate
-            for group in self.trainer.optimizers[0].param_groups:
-                group["lr"] = self.learning_rate
+
+    def next_rate(self) -> float:
+        """Lightning steps a scheduler before `progress` moves on."""
+        used = self.budget.used(self.steps, self.seconds)
+        return optimizers.learning_rate(self.recipe.learning, used)
 
     def moves(self) -> int:
         """Played in training so far, by all processes."""
@@ -189,7 +258,8 @@ class QLearner(LightningModule):
 
     def statistics(self) -> dict[str, float]:
         """The training tags, over the steps since the last call."""
-        self.check_health()
+        if not optimizers.is_finding_rate(self.trainer):  # which is meant to go too far
+            self.check_health()
         means = self.processes.share(self.algorithm.drain())
         names = dict.fromkeys(name for each in means for name in each)
         scalars = {name: fmean(each[name] for each in means if name in each) for name in names}
@@ -221,7 +291,7 @@ class QLearner(LightningModule):
 
     def validation_step(self, boards: Tensor, index: int) -> None:
         """Play the (N,) numbered boards, in full precision as `gridq evaluate` does."""
-        with torch.autocast(self.device.type, enabled=False):
+        with torch.autocast(self.device.type, enabled=False), tf32(False, self.device):
             self.trial.play(boards.tolist())
 
     def test_step(self, boards: Tensor, index: int) -> None:
@@ -245,6 +315,12 @@ class QLearner(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         saving.restore_from(checkpoint, self)
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> Any:
+        """It makes no difference whether the network was compiled then, or is now."""
+        return super().load_state_dict(saving.for_module(state_dict, self), strict, assign)
 
     @classmethod
     def load_from_checkpoint(  # type: ignore[override]

@@ -1,9 +1,11 @@
 """The optimiser, its learning rate and the running average of the weights."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LRScheduler
 
 from gridq.learning.muon import Muon
 from gridq.settings import Learning
@@ -32,6 +34,35 @@ def learning_rate(learning: Learning, progress: float) -> float:
     if learning.schedule == "constant":
         return learning.learning_rate
     return learning.learning_rate * min(0.01 + progress / WARM_UP, 1 - progress)
+
+
+class Schedule(LRScheduler):
+    """Sets the rate that `rate` gives. Lightning's tools may put their own in its place.
+
+    It has no state: the rate follows the share of the budget used, which the module saves.
+    """
+
+    def __init__(self, optimizer: torch.optim.Optimizer, rate: Callable[[], float]) -> None:
+        self.rate = rate
+        super().__init__(optimizer)
+
+    def step(self, epoch: int | None = None) -> None:
+        rate = self.rate()
+        self._last_lr = [rate] * len(self.optimizer.param_groups)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+
+    def state_dict(self) -> dict[str, Any]:
+        return {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        pass
+
+
+def is_finding_rate(trainer: Any) -> bool:
+    """Whether these are the trial steps of `Tuner.lr_find`."""
+    kinds = [type(config.scheduler) for config in trainer.lr_scheduler_configs]
+    return any(kind.__module__.endswith("tuner.lr_finder") for kind in kinds)
 
 
 @torch.no_grad()

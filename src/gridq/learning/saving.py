@@ -1,13 +1,27 @@
 """A module's state in checkpoints: what it adds to Lightning's files, and how it reads ours."""
 
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
+import torch
 from lightning.fabric.utilities.apply_func import move_data_to_device
-from torch import nn
+from lightning.pytorch.callbacks import WeightAveraging
+from lightning.pytorch.strategies.launchers import _MultiProcessingLauncher
+from lightning_utilities import apply_to_collection
+from torch.optim import Adam, Optimizer
 
 from gridq import checkpoints
+from gridq._support.torch_compile import plain_names
 from gridq.checkpoints import FORMAT, VERSION
+from gridq.config.parsing import flatten
 from gridq.errors import InputError
+from gridq.learning.muon import Muon
+
+# What the optimiser's state and the replay mean depends on these, even where the shapes agree.
+FIXED = ["replay.games", "replay.buffer_size", "replay.prioritized"]
+FIXED += ["learning.optimizer", "learning.n_steps", "learning.target"]
+COUNTS = "counts_for_the_parent"
 
 
 def ranks_of(module: Any) -> list[dict[str, Any]]:
@@ -17,22 +31,60 @@ def ranks_of(module: Any) -> list[dict[str, Any]]:
 
 
 def weights_of(module: Any) -> dict[str, Any]:
-    """Those that play: with `learning.average`, the averaged ones."""
-    return _on_cpu(module.played)
+    """Those that play: with `learning.average` or Lightning's averaging, the averaged ones."""
+    if not (averaging := _averaging(module)):
+        return _on_cpu(module.played.state_dict())
+    part = "average." if module.played is module.average else "network."
+    state = averaging["state_dict"]
+    return {key.removeprefix(part): x for key, x in state.items() if key.startswith(part)}
 
 
-def _on_cpu(network: nn.Module) -> dict[str, Any]:
-    return {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+def _on_cpu(state: dict[str, Any]) -> dict[str, Any]:
+    return {name: tensor.cpu() for name, tensor in plain_names(state).items()}
+
+
+def _averagers(module: Any) -> list[WeightAveraging]:
+    callbacks = module._trainer.callbacks if module._trainer else []
+    return [callback for callback in callbacks if isinstance(callback, WeightAveraging)]
+
+
+def _averaging(module: Any) -> dict[str, Any]:
+    """What Lightning's averaging callback would put in a checkpoint; empty if there is none."""
+    for callback in _averagers(module):
+        file: dict[str, Any] = {"state_dict": module.state_dict()}
+        callback.on_save_checkpoint(module.trainer, module, file)
+        return {key: _on_cpu(part) for key, part in file.items()}
+    return {}
 
 
 def resume_state(module: Any) -> dict[str, Any]:
     """The `resume` part of gridq's own files. All processes must call it."""
-    trainer = module.trainer
-    return {
+    trainer, averaging = module.trainer, _averaging(module)
+    state = {
         "ranks": ranks_of(module),
         "optimizer": move_data_to_device(trainer.optimizers[0].state_dict()["state"], "cpu"),
         "precision": trainer.precision_plugin.state_dict(),
-    } | ({} if module.average is None else {"network": _on_cpu(module.network)})
+    }
+    if averaging or module.average is not None:
+        state["network"] = _on_cpu(module.network.state_dict())
+    return state | ({"averaging": averaging} if averaging else {})
+
+
+def hand_back_counts(module: Any) -> None:
+    """From a spawned process, Lightning returns only the `state_dict`. So the counts join it."""
+    if isinstance(module.trainer.strategy.launcher, _MultiProcessingLauncher):
+        counts = [module.steps, module.seconds, module.progress, module.updates]
+        module.register_buffer(COUNTS, torch.tensor(counts, dtype=torch.float64, device="cpu"))
+
+
+def for_module(state: Mapping[str, Any], module: Any) -> dict[str, Any]:
+    """The state under this module's own names. Any counts in it are taken over."""
+    tensors = plain_names(dict(state))
+    if COUNTS in tensors:
+        steps, module.seconds, module.progress, updates = tensors.pop(COUNTS).tolist()
+        module.steps, module.algorithm.updates = int(steps), int(updates)
+    own = plain_names({name: name for name in module.state_dict()})
+    return {own.get(name, name): tensor for name, tensor in tensors.items()}
 
 
 def add_to(checkpoint: dict[str, Any], module: Any) -> None:
@@ -53,37 +105,70 @@ def add_to(checkpoint: dict[str, Any], module: Any) -> None:
 
 def restore_from(checkpoint: dict[str, Any], module: Any) -> None:
     """Take the module's own state from the file of a Trainer's `ckpt_path`."""
-    trainer = module.trainer
+    changed: dict[str, str] = {}
     try:
-        if checkpoint.get("format") == FORMAT:
-            checkpoint |= _as_lightning(checkpoint, module)
-        if FORMAT not in checkpoint:  # a Trainer's file from before the module had an algorithm
-            state = checkpoint["state_dict"]
-            for key in [key for key in state if key.startswith("target.")]:
-                state[key.replace("target.", "algorithm.target_network.", 1)] = state.pop(key)
-            return
-        ours = checkpoint[FORMAT]
-        module.steps, module.seconds = ours["steps"], ours["seconds"]
-        if trainer.state.fn != "fit" or "ranks" not in ours:
-            return
-        shaping = checkpoint.get("hyper_parameters", {}).get("replay", {})
-        for key in ("games", "buffer_size", "prioritized"):
-            if shaping.get(key, now := getattr(module.recipe.replay, key)) != now:
-                raise InputError(f"cannot resume with replay.{key} {now}: it was {shaping[key]}")
-        if len(ours["ranks"]) != trainer.world_size:
-            raise InputError(
-                f"cannot resume with {trainer.world_size} process(es): the checkpoint has "
-                f"{len(ours['ranks'])}, each with its own games and replay"
-            )
-        mine = ours["ranks"][trainer.global_rank]
-        module.data.load_state_dict(mine["data"])
-        module.algorithm.restore(mine["algorithm"], trainer.strategy.root_device)
-        checkpoint["state_dict"] |= module.algorithm.state_dict(prefix="algorithm.")  # this rank's
+        changed = _changes(checkpoint, module)
+        _restore(checkpoint, module, changed)
     except InputError:
         raise
-    except (KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
-        cause = " ".join(repr(error).split())[:200]
-        raise InputError(f"{trainer.ckpt_path} is damaged or does not fit: {cause}") from error
+    except (LookupError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+        path, cause = module.trainer.ckpt_path, " ".join(repr(error).split())[:200]
+        if changed:
+            raise InputError(f"{path} does not fit {'; '.join(changed.values())}") from error
+        raise InputError(f"{path} is damaged or does not fit: {cause}") from error
+
+
+def _changes(checkpoint: dict[str, Any], module: Any) -> dict[str, str]:
+    """In words, each setting of what is learned that the file has otherwise."""
+    before = flatten(checkpoint.get("config") or dict(checkpoint.get("hyper_parameters", {})))
+    now = flatten(module.recipe.model_dump())
+    return {
+        key: f"{key} {value}: it was {before[key]}"
+        for key, value in now.items()
+        if before.get(key, value) != value
+        and key.startswith(("kind", "teacher", "game.", "network.", "learning.", "replay."))
+    }
+
+
+def _restore(checkpoint: dict[str, Any], module: Any, changed: dict[str, str]) -> None:
+    trainer = module.trainer
+    fitting = trainer.state.fn == "fit"
+    resumable = "resume" in checkpoint or "optimizer_states" in checkpoint
+    if fitting and resumable and (fixed := [changed[key] for key in FIXED if key in changed]):
+        raise InputError(f"cannot resume with {'; '.join(fixed)}")
+    if checkpoint.get("format") == FORMAT:
+        checkpoint |= _as_lightning(checkpoint, module)
+    if FORMAT not in checkpoint:  # a Trainer's file from before the module had an algorithm
+        state = checkpoint["state_dict"]
+        for key in [key for key in state if key.startswith("target.")]:
+            state[key.replace("target.", "algorithm.target_network.", 1)] = state.pop(key)
+        return
+    misfit = _shapes(checkpoint["state_dict"]) != _shapes(module.state_dict())
+    if misfit and changed and module.strict_loading:  # Lightning's message would name no setting
+        raise ValueError("the weights differ")
+    ours = checkpoint[FORMAT]
+    module.steps, module.seconds = ours["steps"], ours["seconds"]
+    if not fitting or "ranks" not in ours:
+        return
+    if len(ours["ranks"]) != trainer.world_size:
+        raise InputError(
+            f"cannot resume with {trainer.world_size} process(es): the checkpoint has "
+            f"{len(ours['ranks'])}, each with its own games and replay"
+        )
+    if len(set(module.processes.share(module.steps))) > 1:
+        raise InputError(f"{trainer.ckpt_path} changed while the processes read it: start again")
+    mine = ours["ranks"][trainer.global_rank]
+    module.data.load_state_dict(mine["data"])
+    module.algorithm.restore(mine["algorithm"], trainer.strategy.root_device)
+    module.progress = module.budget.used(module.steps, module.seconds)
+    latest = "current_model_state" if "current_model_state" in checkpoint else "state_dict"
+    checkpoint[latest] |= module.algorithm.state_dict(prefix="algorithm.")  # this rank's
+    if games := [words for key, words in changed.items() if key.startswith("game.")]:
+        warnings.warn(f"the replay's games were not played with {'; '.join(games)}", stacklevel=2)
+
+
+def _shapes(state: dict[str, Any]) -> dict[str, Any]:
+    return {name: getattr(x, "shape", None) for name, x in plain_names(state).items()}
 
 
 def module_tensors(saved: dict[str, Any], module: Any) -> dict[str, Any]:
@@ -95,7 +180,7 @@ def module_tensors(saved: dict[str, Any], module: Any) -> dict[str, Any]:
     parts = {"network": latest, "algorithm": ranks[0]["algorithm"]["tensors"]}
     parts |= {} if module.average is None else {"average": saved["weights"]}
     found = {f"{part}.{key}": x for part, tensors in parts.items() for key, x in tensors.items()}
-    return dict(module.state_dict()) | found
+    return plain_names(module.state_dict()) | found
 
 
 def _as_lightning(saved: dict[str, Any], module: Any) -> dict[str, Any]:
@@ -112,16 +197,34 @@ def _as_lightning(saved: dict[str, Any], module: Any) -> dict[str, Any]:
     loop["epoch_loop.state_dict"]["_batches_that_stepped"] = progress.steps
     counts = loop["epoch_loop.automatic_optimization.optim_progress"]["optimizer"]["step"]["total"]
     counts["ready"] = counts["completed"] = progress.steps
-    optimizer = module.configure_optimizers()
-    weights = optimizer.param_groups[0]["params"]
-    for number, moments in resume["optimizer"].items():
+    scaler = {type(trainer.precision_plugin).__qualname__: dict(resume["precision"])}
+    return (
+        {
+            "state_dict": state,
+            "optimizer_states": _optimizer_states(resume["optimizer"], module),
+            "lr_schedulers": [],
+            "loops": {"fit_loop": loop},
+            FORMAT: ours | {"ranks": resume["ranks"]},
+        }
+        | (scaler if resume["precision"] else {})
+        | (resume.get("averaging", {}) if _averagers(module) else {})
+    )
+
+
+def _optimizer_states(saved: dict[int, Any], module: Any) -> list[dict[str, Any]]:
+    """The saved moments, with the settings of the optimiser that the module makes now."""
+    made: list[Optimizer] = []
+    apply_to_collection(module.configure_optimizers(), Optimizer, made.append)
+    optimizer = made[0]
+    weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+    trained = list(module.network.parameters())
+    muon = module.recipe.learning.optimizer == "muon"
+    alike = isinstance(optimizer, Adam) and isinstance(optimizer, Muon) == muon
+    if not alike or list(map(id, weights[: len(trained)])) != list(map(id, trained)):
+        name = type(module).__name__
+        warnings.warn(f"{name} has an optimiser of its own, which starts afresh", stacklevel=2)
+        return []
+    for number, moments in saved.items():
         if any(x.ndim and x.shape != weights[number].shape for x in moments.values()):
             raise ValueError("the optimiser's state has the wrong shape")
-    scaler = {type(trainer.precision_plugin).__qualname__: dict(resume["precision"])}
-    return {
-        "state_dict": state,
-        "optimizer_states": [optimizer.state_dict() | {"state": resume["optimizer"]}],
-        "lr_schedulers": [],
-        "loops": {"fit_loop": loop},
-        FORMAT: ours | {"ranks": resume["ranks"]},
-    } | (scaler if resume["precision"] else {})
+    return [optimizer.state_dict() | {"state": saved}]

@@ -1,8 +1,9 @@
 """The callbacks and the logger that make a Trainer a run. They must come in this file's order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.loggers import Logger
 
@@ -86,7 +87,8 @@ class Saving(Callback):
             self.saver.after_validation(saving.weights_of(module), module.logged["val/win_rate"])
             self.save(module)
 
-    def on_train_end(self, trainer: Trainer, module: Any) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        """A run is one epoch. By `on_train_end`, Lightning's averaging has replaced the weights."""
         if self.steps != module.steps:  # a user's callback has stopped the run
             self.save(module)
 
@@ -102,19 +104,25 @@ class Validating(Callback):
     The Trainer is set to validate after every step, and this turns that off until one is due.
     """
 
-    def __init__(self, monitor: Monitor, ours: list[Callback]) -> None:
-        self.run, self.ours = monitor.run, ours
+    def __init__(
+        self, monitor: Monitor, ours: list[Callback], averaging: Sequence[Callback] = ()
+    ) -> None:
+        self.run, self.ours, self.averaging = monitor.run, ours, averaging
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         if not self.run.validation_due():
             return
         # The run was stopped in the middle of one, and Lightning would take a step first.
+        for callback in self.averaging:
+            callback.on_validation_epoch_start(trainer, module)
         module.on_validation_epoch_start()
         place = trainer.global_rank, trainer.world_size, module.device.type == "cpu"
         for boards in board_groups(self.run.recipe.validation.games, *place):
             for callback in self.ours:
                 callback.on_validation_batch_start(trainer, module, boards, 0)
-            module.trial.play(boards)
+            module.validation_step(torch.tensor(boards, dtype=torch.long), 0)
+        for callback in self.averaging:
+            callback.on_validation_epoch_end(trainer, module)
         module.conclude("val")
         for callback in self.ours:
             callback.on_validation_end(trainer, module)

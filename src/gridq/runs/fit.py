@@ -6,20 +6,23 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
+import torch
 import torch.distributed as dist
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
+from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar, WeightAveraging
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.strategies import DDPStrategy, Strategy
 
 from gridq import checkpoints
+from gridq._support.devices import bf16_problem, choose_accelerator, tf32
 from gridq.errors import InputError
 from gridq.learning.module import QLearner
 from gridq.learning.processes import Processes
 from gridq.runs.callbacks import JournalLogger, Recording, Saving, Stopping, Validating
+from gridq.runs.forks import check_can_fork, fit_in_forks, will_fork
 from gridq.runs.monitor import Monitor
 from gridq.runs.saver import Saver
 from gridq.runs.signals import Signals
@@ -39,8 +42,9 @@ class Opened(TorchCheckpointIO):
         super().__init__()
         self.saved = saved
 
-    def load_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any]:
-        assert self.saved is not None
+    def load_checkpoint(self, path: Any, *rest: Any, **named: Any) -> dict[str, Any]:
+        if not self.saved or Path(path).name != "last.ckpt":  # a file of Lightning's own
+            return super().load_checkpoint(path, *rest, **named)
         contents = {checkpoints.LIGHTNING: "2.6.0"} | self.saved  # version 1 has no such key
         self.saved.clear()  # it holds a second copy of every process's replay
         return contents
@@ -57,6 +61,56 @@ class Refusal(Callback):
             raise InputError(message)
 
 
+class Hardware(NamedTuple):
+    """Where a run trains and in what precision, with a warning for each thing that is amiss."""
+
+    accelerator: str
+    precision: str
+    notices: list[str]
+
+    @classmethod
+    def choose(cls, settings: TrainerSettings) -> "Hardware":
+        forks, precision = will_fork(settings), settings.precision
+        accelerator = choose_accelerator(settings.accelerator, settings.devices, try_it=not forks)
+        if precision == "16-mixed" and accelerator == "cpu":
+            raise InputError("trainer.precision 16-mixed needs a GPU; on a CPU use bf16-mixed")
+        if forks:  # the module will warn of a card without bfloat16
+            check_can_fork(accelerator)
+        elif precision == "bf16-mixed" and (problem := bf16_problem(torch.device(accelerator))):
+            notice = f"{problem}, so it trains in 32-true; --trainer.precision 16-mixed is quicker"
+            return cls(accelerator, "32-true", [notice])
+        return cls(accelerator, precision, [])
+
+    def in_words(self, settings: TrainerSettings) -> str:
+        count = settings.devices * settings.num_nodes
+        card = f" ({torch.cuda.get_device_name()})" if self.accelerator == "cuda" else ""
+        devices = f"{count} x " * (count > 1) + self.accelerator + card
+        return f"{devices}, precision {self.precision}" + ", compiled" * settings.compile
+
+
+def run_trainer(
+    module: QLearner,
+    hardware: Hardware,
+    claim: Callable[[], None],
+    last: Path | None,
+    monitor: Monitor,
+    signals: Signals,
+    saved: dict[str, Any] | None,
+    callbacks: Sequence[Callback],
+    loggers: Sequence[Logger],
+) -> None:
+    """Make the run's Trainer, and fit."""
+    accelerator, precision, _ = hardware
+    parts = monitor, signals, saved, callbacks, loggers
+    with quiet(), tf32(True, torch.device(accelerator)):
+        trainer = make_trainer(module, accelerator, *parts, precision)
+        launcher = trainer.strategy.launcher
+        if launcher and launcher.is_interactive_compatible:
+            fit_in_forks(trainer, module, monitor, signals, claim, last)
+        else:
+            fit(trainer, module, claim, last)
+
+
 def make_trainer(
     module: QLearner,
     accelerator: str,
@@ -65,6 +119,7 @@ def make_trainer(
     saved: dict[str, Any] | None,
     callbacks: Sequence[Callback],
     loggers: Sequence[Logger],
+    precision: str | None = None,
 ) -> Trainer:
     """It has no limits of its own, so the module follows the config's budget."""
     recipe, settings = module.recipe, module.recipe.trainer
@@ -74,11 +129,15 @@ def make_trainer(
     def given(kind: type) -> bool:
         return any(isinstance(callback, kind) for callback in callbacks)
 
+    # A step must have joined the average before it is saved.
+    averaging = [each for each in callbacks if isinstance(each, WeightAveraging)]
+    others = [each for each in callbacks if not isinstance(each, WeightAveraging)]
     return Trainer(
-        **settings.model_dump(exclude={"accelerator", "strategy"}),
+        **settings.model_dump(exclude={"accelerator", "strategy", "precision", "compile"}),
+        precision=cast(Any, precision or settings.precision),
         accelerator=accelerator,
         strategy=_strategy(settings, accelerator),
-        callbacks=[*ours, Validating(monitor, ours), *callbacks],
+        callbacks=[*averaging, *ours, Validating(monitor, ours, averaging), *others],
         logger=[*loggers, JournalLogger(monitor, module)],
         plugins=[Opened(saved)],
         max_epochs=-1,
@@ -113,8 +172,10 @@ def fit(trainer: Trainer, module: QLearner, claim: Callable[[], None], last: Pat
 
 def _strategy(settings: TrainerSettings, accelerator: str) -> str | Strategy:
     several = settings.devices * settings.num_nodes > 1
+    unused = settings.strategy == "ddp_find_unused_parameters_true"
+    if will_fork(settings):
+        return DDPStrategy(start_method="fork", find_unused_parameters=unused)
     if several and accelerator == "cuda" and not dist.is_nccl_available():  # as on Windows
-        unused = settings.strategy == "ddp_find_unused_parameters_true"
         return DDPStrategy(process_group_backend="gloo", find_unused_parameters=unused)
     return settings.strategy
 

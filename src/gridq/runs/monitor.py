@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from itertools import islice
 
-from gridq.display.progress import ProgressBar, say
+from gridq.display.progress import ProgressBar
 from gridq.display.render import value_range
 from gridq.evaluation.validation import Trial
 from gridq.runs.run import Run
@@ -26,7 +26,6 @@ class Monitor(ExitStack):
             self.callback(self.journal.close)
             if run.latest["moves"] == run.progress.moves:
                 self.write(run.latest["scalars"])
-            say(f"{run.name}: run '{run.folders.run}', logging to {run.folders.logs}")
             self.bar = self.enter_context(ProgressBar(run.name, run.used))
 
     def write(self, scalars: dict[str, float]) -> None:

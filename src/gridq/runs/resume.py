@@ -51,11 +51,11 @@ def load_run(
     except ValidationError as error:
         raise InputError(f"{folders.last} is damaged: its 'resume' is incomplete") from error
     before = saved_recipe(saved, folders.last)
-    # The run's own settings rule. A user's file must still agree with them, but a shipped
-    # config may have moved on with a release.
+    # The run's own settings rule. What a user's file sets must still agree with them, but a
+    # shipped config, or the one that the file extends, may have moved on with a release.
+    keys = {"kind", *config.written} - {*saved["resume"]["overridden"]}
     written = {} if config.shipped else flatten(config.settings)
-    skipped = saved["resume"]["overridden"]
-    written = {key: value for key, value in written.items() if key not in skipped}
+    written = {key: value for key, value in written.items() if key in keys}
     recipe = make_recipe(with_overrides(with_overrides(before.model_dump(), written), overrides))
 
     old, new = flatten(before.model_dump()), flatten(recipe.model_dump())

@@ -5,6 +5,7 @@ from typing import Any
 
 from gridq._support.folders import RunFolders
 from gridq.checkpoints import Progress
+from gridq.runs.claim import Claim
 from gridq.settings import Recipe
 
 CURVES = ("train/score", "train/win_rate", "val/score", "val/win_rate")
@@ -24,12 +25,28 @@ class Run:
     ) -> None:
         self.name, self.recipe, self.overridden = name, recipe, overridden
         self.folders: RunFolders | None = None
-        self.init = saved.get("init") if saved else init  # the agent that it started from
-        self.progress = Progress(**saved["progress"]) if saved else Progress()
-        self.history: dict[str, list[list[float]]] = saved["history"] if saved else {}
+        self.claim: Claim | None = None
+        self.has_saved = False
+        self.init = init  # the agent that it started from
+        self.origin: dict[str, str] | None = {}  # digests of that and of the user's code
+        self.progress = Progress()
+        self.history: dict[str, list[list[float]]] = {}
         # The last scalars and their move count: a resume purges that step from TensorBoard.
-        self.latest: dict[str, Any] = saved["resume"]["latest"] if saved else {"moves": -1}
+        self.latest: dict[str, Any] = {"moves": -1}
         self.stopped_by = 0  # the signal that all processes agreed to stop for
+        if saved:
+            self.take_up(saved)
+
+    def take_up(self, saved: dict[str, Any]) -> None:
+        """Go on from a `last.ckpt`. An earlier release's has no `origin`."""
+        self.has_saved, self.init, self.origin = True, saved.get("init"), saved.get("origin")
+        self.progress, self.history = Progress(**saved["progress"]), saved["history"]
+        self.latest = saved["resume"]["latest"]
+
+    def release(self) -> None:
+        if self.claim:
+            self.claim.release()
+        self.claim = None
 
     @property
     def used(self) -> float:
@@ -72,10 +89,11 @@ class Run:
 
     def contents(self, weights: dict[str, Any]) -> dict[str, Any]:
         """What every checkpoint holds."""
+        known = {"init": self.init, "origin": self.origin}
         return {
             "name": self.name,
             "config": self.recipe.model_dump(),
             "weights": weights,
             "progress": asdict(self.progress),
             "history": self.history,
-        } | ({"init": self.init} if self.init else {})
+        } | {key: value for key, value in known.items() if value is not None}

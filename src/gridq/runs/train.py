@@ -6,28 +6,33 @@ Nothing here imports torch until the settings have been checked.
 from __future__ import annotations
 
 import errno
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
-
-from gridq._support.folders import RunFolders, new_run
 from gridq.catalog import initial_weights
-from gridq.config.recipes import find_config, idle_notices, overrides_for, recipe_for
+from gridq.config.recipes import find_config
 from gridq.display.progress import say
 from gridq.errors import InputError, Interrupted, TrainingError
+from gridq.runs.claim import Overtaken
 from gridq.runs.launch import check_launcher
-from gridq.runs.resume import BUDGET, find_run, load_run
+from gridq.runs.resume import find_run
 from gridq.runs.run import Run
 from gridq.runs.signals import Signals
+from gridq.runs.start import Own, Start
 from gridq.settings import NeuralRecipe, PlainRecipe
 
 if TYPE_CHECKING:
     from lightning import Callback
     from lightning.pytorch.loggers import Logger
 
+    from gridq.learning.module import QLearner
+    from gridq.runs.fit import Hardware
+    from gridq.runs.monitor import Monitor
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory")  # torch's words on a GPU and a CPU
 
 
@@ -44,23 +49,38 @@ def train(
     callbacks: Sequence[Callback] = (),
     loggers: Sequence[Logger] = (),
 ) -> Run:
-    """`gridq train`: the config `source`, a name or a YAML file, with dotted `overrides`.
+    """`gridq train`: train, and write the run's folders. It returns the `Run`.
 
-    `callbacks` and `loggers` join the run's own in its Trainer. A resumed run ignores `init`.
+    source: a shipped config's name, or a YAML file.
+    overrides: dotted settings, such as {"learning.gamma": 0.9}.
+    run_name: names the run's folders. By default it is the time, or the latest run for a resume.
+    resume: go on with a run that exists.
+    network, algorithm: your own classes, or `FILE.py:CLASS`. A resume needs them again.
+    init: a trained agent whose weights to start from. A resumed run has its own.
+    resume_or_start: resume if the run exists, and start it if not.
+    callbacks, loggers: they join the run's own in its Trainer.
     """
-    config, saved = find_config(source), None
-    folders = find_run(config.name, run_name, resume) if resume or resume_or_start else None
-    if folders:
-        overrides = overrides_for(overrides, network, algorithm)
-        recipe, saved = load_run(folders, config, overrides)
-    else:
-        recipe, overrides = recipe_for(config, overrides, network, algorithm)
-    overridden = {*overrides, *(BUDGET if overrides.keys() & set(BUDGET) else ())}
-    overridden.update(saved["resume"]["overridden"] if saved else ())
-    run = Run(config.name, recipe, sorted(overridden), saved, None if init is None else str(init))
+    config, own = find_config(source), Own(network, algorithm, init)
+    while True:
+        with suppress(Overtaken):  # then it goes on from what the other process saved
+            folders = find_run(config.name, run_name, resume) if resume or resume_or_start else None
+            start = Start(config, overrides, own, folders, insists=resume)
+            claim = partial(start.claim, run_name, reuse_unsaved=resume_or_start)
+            return _train(start, claim, callbacks, loggers)
+
+
+def _train(
+    start: Start,
+    claim: Callable[[Monitor, str], None],
+    callbacks: Sequence[Callback],
+    loggers: Sequence[Logger],
+) -> Run:
+    run, recipe, saved, own = start.run, start.run.recipe, start.saved, start.own
     if run.over and not run.validation_due():
+        for notice in start.notices:
+            say(notice)
         say("This run has used its budget. Raise --steps or --minutes to extend it.")
-        run.folders = folders
+        run.folders = start.folders
         return run
     check_launcher(recipe)
 
@@ -69,40 +89,49 @@ def train(
     from gridq.runs.monitor import Monitor
 
     torch.set_num_threads(recipe.threads)
-    init, signals, monitor = None if saved else init, Signals(), Monitor(run)
-
-    def claim() -> None:
-        """The first process alone takes the folders, after every check has passed."""
-        chosen = folders or new_run(config.name, run_name, reuse_unsaved=resume_or_start)
-        _lock(monitor, chosen)
-        run.folders = chosen
-        for notice in idle_notices(config, overrides, recipe, recipe.idle_settings()):
-            say(f"Warning: {notice}.")
-
+    signals, monitor = Signals(), Monitor(run)
     with _explained(run, signals), monitor, signals:
         if isinstance(recipe, NeuralRecipe):
-            from gridq._support.devices import choose_accelerator
-            from gridq.learning.build import make_module
-            from gridq.runs import fit
+            module, hardware = _make_module(start, recipe)
+            start.note_origin()
 
-            accelerator = choose_accelerator(recipe.trainer.accelerator, recipe.trainer.devices)
-            if recipe.trainer.precision == "16-mixed" and accelerator == "cpu":
-                raise InputError("trainer.precision 16-mixed needs a GPU; on a CPU use bf16-mixed")
-            module = make_module(recipe, config.name, network, algorithm, init, accelerator)
-            with fit.quiet():
-                parts = monitor, signals, saved, callbacks, loggers
-                trainer = fit.make_trainer(module, accelerator, *parts)
-                fit.fit(trainer, module, claim, folders.last if folders else None)
+            def begin() -> None:
+                claim(monitor, hardware.in_words(recipe.trainer))
+
+            from gridq.runs.fit import run_trainer
+
+            last = start.folders.last if start.folders else None
+            run_trainer(module, hardware, begin, last, monitor, signals, saved, callbacks, loggers)
         elif isinstance(recipe, PlainRecipe):
             from gridq.runs.table_loop import train_plainly
 
             if callbacks or loggers:
-                raise InputError(f"{config.name} trains without a Trainer: no callbacks or loggers")
-            weights = initial_weights(recipe, init)[0] if init else saved and saved["weights"]
-            training = recipe.make_training(weights, saved and saved["resume"])
-            claim()
+                raise InputError(f"{run.name} trains without a Trainer: no callbacks or loggers")
+            weights = initial_weights(recipe, own.init)[0] if own.init else None
+            training = recipe.make_training(
+                saved["weights"] if saved else weights, saved and saved["resume"]
+            )
+            start.note_origin()
+            claim(monitor, "cpu")
             train_plainly(run, training, monitor, signals)
     return run
+
+
+def _make_module(start: Start, recipe: NeuralRecipe) -> tuple[QLearner, Hardware]:
+    from gridq._support.devices import without_gpu
+    from gridq.learning.build import is_for_gpu, lightnings_seed, make_module
+    from gridq.runs.fit import Hardware
+    from gridq.runs.forks import will_fork
+
+    config, hardware = start.config, Hardware.choose(recipe.trainer)
+    start.warn(*hardware.notices)
+    if is_for_gpu(config) and (recipe.trainer.accelerator, hardware.accelerator) == ("auto", "cpu"):
+        start.warn(without_gpu(config.name))
+    if not start.saved and lightnings_seed(config, start.overrides) not in (None, recipe.seed):
+        start.warn(f"a run takes no seed from L.seed_everything: its seed is {recipe.seed}")
+    # Asking a card for its memory would start CUDA before the fork.
+    checked_on = "cpu" if will_fork(recipe.trainer) else hardware.accelerator
+    return make_module(recipe, config.name, *start.own, checked_on), hardware
 
 
 @contextmanager
@@ -116,28 +145,22 @@ def _explained(run: Run, signals: Signals) -> Iterator[None]:
         run.stopped_by = signals.caught
     except (OSError, MemoryError, RuntimeError) as error:
         if isinstance(error, OSError) and _is_ours(error):
-            cause, cure = f"cannot write the run: {error.strerror or error}", "Make room"
+            cause = f"cannot write the run: {error.strerror or error}"
+            cure = "make room" if error.errno in NO_ROOM else f"mend {error.filename or 'that'}"
+            intact = run.folders and run.folders.last.exists()
+            cure = f"its last checkpoint is intact; {cure}, then add --resume" if intact else cure
         elif isinstance(error, MemoryError) or any(x in str(error) for x in OUT_OF_MEMORY):
-            cause, cure = "out of memory", "Lower learning.batch_size or the network's size"
+            cause, cure = "out of memory", "lower learning.batch_size or the network's size"
         else:
             raise
-        if isinstance(error, OSError) and run.folders and run.folders.last.exists():
-            cure = "Its last checkpoint is intact; make room, then add --resume"
-        raise TrainingError(f"{cause}. {cure}.") from error
+        raise TrainingError(f"{cause}. {cure[0].upper()}{cure[1:]}.") from error
     finally:
-        if run.folders and not run.folders.last.exists() and not run.folders.best.exists():
+        # By what it has written, and not by what is there: its checkpoints may have been moved.
+        if run.folders and not run.has_saved and not run.folders.last.exists():
             run.folders.discard()
 
 
 def _is_ours(error: OSError) -> bool:
     """Whether it came from writing the run, and not from a file that a user's code opens."""
     folders = Path(str(error.filename or "logs")).parts  # a failed write names no file
-    return bool({"logs", "checkpoints"} & {*folders}) or error.errno in (errno.ENOSPC, errno.EROFS)
-
-
-def _lock(cleanup: ExitStack, folders: RunFolders) -> None:
-    """Keep a second `--resume` out. The system drops the lock if this process dies."""
-    try:
-        cleanup.enter_context(FileLock(folders.checkpoints / ".lock", timeout=0))
-    except Timeout as error:
-        raise InputError(f"run '{folders.run}' is training in another process") from error
+    return bool({"logs", "checkpoints"} & {*folders}) or error.errno in (*NO_ROOM, errno.EROFS)

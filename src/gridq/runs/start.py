@@ -1,0 +1,90 @@
+"""A run that is about to train: its settings, what it is made from, and taking its folders."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gridq._support.folders import RunFolders, new_run
+from gridq.catalog import initial_weights
+from gridq.config.recipes import ConfigFile, idle_notices, overrides_for, recipe_for
+from gridq.display.progress import say
+from gridq.runs.claim import Claim, Overtaken, stamp_of
+from gridq.runs.origin import changes, origin_of
+from gridq.runs.resume import BUDGET, load_run
+from gridq.runs.run import Run
+from gridq.settings import NeuralRecipe, Recipe
+
+
+class Own(NamedTuple):
+    network: str | type | None
+    algorithm: str | type | None
+    init: str | Path | None
+
+
+class Start:
+    """A run that is ready to train: a new one, or the one in `folders`."""
+
+    def __init__(
+        self,
+        config: ConfigFile,
+        settings: dict[str, Any] | None,
+        own: Own,
+        folders: RunFolders | None,
+        insists: bool,
+    ) -> None:
+        self.config, self.own, self.folders = config, own, folders
+        self.notices: list[str] = []  # said after the run's first line
+        self.stamp = stamp_of(folders.last) if folders else None
+        self.saved = None
+        if folders:
+            self.overrides = overrides_for(settings, own.network, own.algorithm)
+            recipe, self.saved = load_run(folders, config, self.overrides)
+            self.check_unused_init(recipe, self.saved, insists)
+        else:
+            recipe, self.overrides = recipe_for(config, settings, own.network, own.algorithm)
+        if own.init is not None and not folders and isinstance(recipe, NeuralRecipe):
+            from gridq.learning.build import sizes_notice, starting_recipe
+
+            recipe, self.overrides = starting_recipe(config, settings, *own)
+            self.notices += filter(None, [sizes_notice(settings, self.overrides, own.init)])
+        overridden = {*self.overrides, *(BUDGET if self.overrides.keys() & set(BUDGET) else ())}
+        overridden.update(self.saved["resume"]["overridden"] if self.saved else ())
+        init = None if own.init is None else str(own.init)
+        self.run = Run(config.name, recipe, sorted(overridden), self.saved, init)
+
+    def warn(self, *notices: str) -> None:
+        self.notices += [f"Warning: {notice}." for notice in notices]
+
+    def check_unused_init(self, recipe: Recipe, saved: dict[str, Any], insists: bool) -> None:
+        """The line that started a run may go on with it, so its own `init` passes in silence."""
+        init, self.own = self.own.init, self.own._replace(init=None)
+        if init is None:
+            return
+        if not insists:
+            initial_weights(recipe, init)
+        if insists or "init" in changes(saved, origin_of(init=init)):
+            self.warn(f"--init {init} is ignored, as a resumed run goes on from its own weights")
+
+    def note_origin(self) -> None:
+        run, origin = self.run, origin_of(*self.own)
+        if not self.saved:
+            run.origin = origin
+        for part in ("network", "algorithm"):
+            if run.origin and run.origin.get(part) != origin.get(part):
+                self.warn(f"the code of your {part} has changed since this run began")
+                run.origin[part] = "mixed"  # so that a sweep takes it for neither version
+
+    def claim(self, name: str | None, cleanup: ExitStack, where: str, reuse_unsaved: bool) -> None:
+        """The first process alone takes the folders, after every check has passed."""
+        run = self.run
+        folders = self.folders or new_run(self.config.name, name, reuse_unsaved)
+        run.claim = Claim(folders)
+        cleanup.callback(run.release)
+        if stamp_of(folders.last) != self.stamp:
+            raise Overtaken(f"another process has just saved run '{folders.run}': start again")
+        run.folders = folders
+        say(f"{run.name}: run '{folders.run}' on {where}, logging to {folders.logs}")
+        idle = run.recipe.idle_settings()
+        self.warn(*idle_notices(self.config, self.overrides, run.recipe, idle))
+        for notice in self.notices:
+            say(notice)
