@@ -1,31 +1,215 @@
+"""Sweeps, and their methods compared across seeds."""
+
 import csv
+import json
+import re
+import shutil
+from contextlib import nullcontext
 from pathlib import Path
+from statistics import fmean
 
 import pytest
-from helpers import last
+from helpers import TINY, events, flags, last, same
 
-COMMAND = ["sweep", "minesweeper-tabular", "--seeds", "0,1", "--jobs", 2, "--steps", 300]
-COMMAND += ["--validation.board", "4x4/2", "--validation.games", 50, "--validation.times", 2]
+import gridq as package
+from gridq import InputError, checkpoints
+from gridq.cli import main
+from gridq.runs import sweep as sweeping
+
+TABLE = {"steps": 60, "validation.board": "4x4/2", "validation.games": 40, "validation.times": 2}
+COMMAND = ["sweep", "minesweeper-tabular", *flags(TABLE)]
+FOLDER = "sweeps/minesweeper-tabular/sweep"
+NET = "minesweeper-dqn-sprint"
+SHORT = TINY["minesweeper-dqn"] | {"steps": 2, "validation.times": 1}
+CLASSES = """
+from torch import nn
+from gridq.learning.dqn import DQN
+
+class Cool(DQN):
+    def __init__(self, recipe, network, temperature=1.0):
+        super().__init__(recipe, network)
+
+class Narrow(nn.Conv2d):
+    def __init__(self, size=1):
+        super().__init__(1, 1, size, padding="same")
+
+    def forward(self, boards, mines):
+        return super().forward(boards[:, None].float()).flatten(1)
+
+class Wide(Narrow):
+    def __init__(self):
+        super().__init__(3)
+"""
 
 
-def test_a_sweep_shows_every_seed_and_skips_what_is_finished(gridq):
-    assert gridq(*COMMAND, "--game.board", "4x4/2")[0] == 0
-    done = {file: file.stat().st_mtime_ns for file in Path("checkpoints").rglob("last.ckpt")}
-    status, out, err = gridq(*COMMAND, "--game.board", "4x4/2,3x3/1")
-    assert status == 0 and "4 runs, of which 2 are finished" in err and "game.board 3x3/1" in out
-    assert len(done) == 2 and all(file.stat().st_mtime_ns == when for file, when in done.items())
+@pytest.fixture
+def trained(monkeypatch):
+    """Run a sweep's commands in this process, to save the imports, and list them."""
+    seen = []
+
+    def pool(commands, jobs):
+        seen.extend(commands)
+        return nullcontext((number, main(x), "") for number, x in enumerate(commands))
+
+    monkeypatch.setattr(sweeping, "Pool", pool)
+    Path("mine.py").write_text(CLASSES)
+    return seen
+
+
+def read(path):
+    with open(path, encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_real_processes_train_as_the_command_would_and_a_failure_is_reported(gridq):
+    Path("logs/minesweeper-tabular/bad,steps=5,seed=1").mkdir(parents=True)
+    status, out, err = gridq(*COMMAND[:2], "--name=bad", "--seeds=0,1", "--jobs=2", "--steps=5")
+    assert status == 1 and "1 of 2 runs failed" in err and "exists already" in err
+    assert re.search(r" 0: \S+%\n", out)
+    package.train("minesweeper-tabular", {"steps": 5, "validation.games": 1}, "alone")
+    swept, alone = (last("minesweeper-tabular", x) for x in ("bad,steps=5,seed=0", "alone"))
+    assert same(swept["weights"], alone["weights"])
+
+
+def test_a_sweep_shows_every_seed_and_skips_what_is_finished(gridq, trained):
+    assert gridq(*COMMAND, "--seeds=0,1", "--game.board=4x4/2")[0] == 0
+    status, out, err = gridq(*COMMAND, "--seeds=0,1", "--game.board=4x4/2,3x3/1")
+    assert status == 0 and "4 runs, of which 2 are finished" in err and len(trained) == 4
+    assert "game.board 3x3/1" in out and "last.ckpt" in out and f"compare {FOLDER}" in err
 
     finals = {}
     for run in Path("checkpoints/minesweeper-tabular").iterdir():
         saved = last("minesweeper-tabular", run.name)
         key = saved["config"]["game"]["board"], saved["config"]["seed"]
         finals[key] = saved["history"]["val/win_rate"][-1][1]
-    folder = Path("sweeps/minesweeper-tabular/sweep")
-    rows = list(csv.DictReader((folder / "results.csv").read_text().splitlines()))
-    assert len(rows) == 2 and (folder / "curves.png").exists()
+    rows = read(f"{FOLDER}/results.csv")
+    assert len(rows) == 2 and Path(FOLDER, "curves.png").exists()
     for row in rows:
         rates = [finals[row["game.board"], seed] for seed in (0, 1)]
         assert [float(row["seed_0"]), float(row["seed_1"])] == rates
         assert float(row["win_rate"]) == pytest.approx(sum(rates) / 2)
         assert float(row["win_rate_ci_low"]) <= min(rates)
-    assert len((folder / "curves.csv").read_text().splitlines()) == 1 + 4 * 2
+    assert len(read(f"{FOLDER}/curves.csv")) == 4 * 2
+
+    settings = TABLE | {"game.board": ["4x4/2", "3x3/1"]}
+    again = package.sweep("minesweeper-tabular", settings, seeds=range(2))
+    assert len(trained) == 4 and again["folders"] == [str(Path(FOLDER))]
+    assert [x["win_rate"] for x in again["results"]] == [float(x["win_rate"]) for x in rows]
+    assert "game.board 3x3/1" in again._repr_html_()
+
+
+def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoints(gridq, trained):
+    gridq(*COMMAND, "--game.board=4x4/2,3x3/1", "--log_every=20")
+    gridq(*COMMAND, "--name=sweep-2", "--seeds=7")  # a sweep whose name begins alike
+    for best in Path("checkpoints").rglob("best.ckpt"):
+        best.write_text("not this one")
+    command = ["compare", FOLDER, "minesweeper-random", "--games=30"]
+    small, large, chance = json.loads(gridq(*command, "--json", "--report=out")[1])["results"]
+    assert small["agent"] == "minesweeper-tabular, game.board 3x3/1" == large["baseline"]
+    assert (small["board"], small["checkpoint"]) == ("4x4/2", "last.ckpt")
+    rates = []
+    for row in (small, large):
+        alone = [package.evaluate(x["source"], board="4x4/2", games=30) for x in row["runs"]]
+        rates.append([each["win_rate"] for each in alone])
+        assert [run["training_seed"] for run in row["runs"]] == [0, 1, 2]
+        assert row["win_rate"] == row["iqm"] == pytest.approx(fmean(rates[-1]))
+        assert row["mean_score"] == pytest.approx(fmean(each["mean_score"] for each in alone))
+        assert row["win_rate_ci"] == pytest.approx([min(rates[-1]), max(rates[-1])])
+    better = fmean((y > x) + (y == x) / 2 for x in rates[0] for y in rates[1])
+    assert large["probability_of_improvement"] == pytest.approx(better)
+    assert small["improvements"][0]["probability"] == pytest.approx(1 - better)
+    assert (len(chance["runs"]), chance["win_rate_ci"]) == (1, None)
+
+    out = gridq(*command)[1]
+    assert "(last.ckpt of seeds 0, 1, 2)" in out and "too narrow" in out
+    assert len(read("out/runs.csv")) == 7 and "iqm_ci_low" in read("out/results.csv")[0]
+    run = Path(small["runs"][2]["source"]).parent.name
+    logged = set(events("minesweeper-tabular", run).Tags()["tensors"])
+    curves = {x["curve"] for x in read("out/curves.csv") if x["training_seed"] == "2"}
+    assert "train/table_size" in curves and {x for x in logged if x[:6] == "train/"} < curves
+    assert Path("out/curve-validation-win-rate.pdf").read_bytes().startswith(b"%PDF")
+    assert "IQM" in Path("out/results.tex").read_text()
+    assert "give it to compare" in gridq("evaluate", FOLDER)[2]
+    assert "no sweep" in gridq("compare", f"{FOLDER}s")[2]
+
+
+def test_unfinished_and_unlike_runs_are_never_counted_as_seeds(gridq, trained):
+    gridq(*COMMAND, "--seeds=0,1")
+    file = sorted(Path("checkpoints").rglob("last.ckpt"))[1]
+    saved = checkpoints.load(file)
+    checkpoints.save(saved | {"progress": saved["progress"] | {"validated_steps": 30}}, file)
+    _, out, err = gridq("compare", FOLDER, "--games=1", "--json")
+    assert "has not finished" in err and len(json.loads(out)["results"][0]["runs"]) == 1
+    saved["config"]["table"]["gamma"] = 0.5
+    checkpoints.save(saved, file)
+    assert "table.gamma 0.1 and 0.5" in gridq("compare", FOLDER, "--games=1")[2]
+
+
+def test_one_sweep_takes_several_configs_algorithms_and_networks(gridq, trained):
+    command = ["sweep", "minesweeper-tabular", NET, "--seeds=0", *flags(SHORT)]
+    options = ["--algorithm=built-in,mine.py:Cool", "--learning.options.temperature=1,2"]
+    assert "temperature'?" in gridq(*command, options[0], "--learning.options.temperatur=1")[2]
+    status, out, err = gridq(*command, *options)
+    assert status == 0 and f"For {NET} (algorithm=Cool) only: learning.options.temp" in err
+    cool = f"{NET}, algorithm Cool, learning.options.temperature"
+    names = ["minesweeper-tabular", f"{NET}, algorithm DQN", f"{cool} 1", f"{cool} 2"]
+    assert [x for x in names if f"\n{x}  " in out] == names and len(trained) == 4
+    compared = package.compare([FOLDER, f"sweeps/{NET}/sweep"], games=1)["results"]
+    assert [row["agent"] for row in compared] == names
+
+    command = ["sweep", NET, "--seeds=0", "--name=nets", *flags(SHORT)]
+    networks = ["--network=mine.py:Wide", "--network=mine.py:Narrow"]
+    assert gridq(*command, networks[0])[0] == gridq(*command, *networks)[0] == 0
+    assert len(trained) == 6  # the first's run is used again
+    command = ["compare", f"sweeps/{NET}/nets", "--games=1"]
+    assert "FILE.py:Narrow" in gridq(*command, networks[0])[2]
+    for order in (networks, networks[::-1]):
+        assert "network Narrow" in gridq(*command, *order)[1]
+
+
+def test_a_class_from_a_notebook_trains_in_this_process(trained):
+    scope = {}
+    exec(CLASSES, scope)
+    result = package.sweep(NET, SHORT, seeds=[0], algorithm=scope["Cool"])
+    assert result["results"][0]["method"] == "algorithm Cool" and not trained
+    with pytest.raises(InputError, match="a list"):
+        package.sweep(NET, seeds=3)
+
+
+def test_a_sweep_refuses_to_mix_runs_made_from_other_things(gridq, trained):
+    command = ["sweep", NET, *flags(SHORT), "--seeds=0"]
+    own = ["--network=mine.py:Narrow", "--algorithm=mine.py:Cool"]
+    assert gridq(*command, *own)[0] == 0 and "1 are finished" in gridq(*command, *own)[2]
+    Path("other.py").write_text(CLASSES.replace("size=1", "size=5"))
+    start = f"--init={next(Path('checkpoints').rglob('last.ckpt'))}"
+    for changed in (own[:1], own[1:], [*own, start], ["--network=other.py:Narrow", own[1]]):
+        status, _, err = gridq(*command, *changed)
+        assert status == 2 and "use another --name" in err
+    Path("mine.py").write_text(CLASSES.replace("float()", "float() * 2"))
+    assert "use another --name" in gridq(*command, *own)[2]
+    assert "use another --name" in gridq(*command, *own, "--seeds=1")[2] and len(trained) == 1
+
+
+def test_an_edited_config_is_refused_also_for_new_seeds(gridq, trained):
+    Path("own.yaml").write_text("{extends: minesweeper-tabular, table: {gamma: 0.5}}")
+    command = ["sweep", "own.yaml", *flags(TABLE)]
+    assert gridq(*command, "--seeds=0")[0] == 0
+    Path("own.yaml").write_text("{extends: minesweeper-tabular}")
+    for seeds in ("--seeds=0", "--seeds=1"):
+        assert "table.gamma 0.5, not 0.1" in gridq(*command, seeds)[2]
+
+
+def test_an_earlier_releases_sweep_is_finished_with_its_own_settings(gridq, trained):
+    gridq(*COMMAND, "--seeds=0")
+    shutil.rmtree("sweeps")
+    (file,) = Path("checkpoints").rglob("last.ckpt")
+    saved = checkpoints.load(file)
+    today = saved["config"] | {"table": saved["config"]["table"] | {"learning_rate": 0.5}}
+    older = today | {"game": {"board": "5x5/3", "first_click": "safe"}}
+    for seeds, config in (("0,1", older), ("0,1,2", today)):  # a resume saves today's keys
+        checkpoints.save(saved | {"config": config}, file)
+        status, _, err = gridq(*COMMAND, f"--seeds={seeds}")
+        assert status == 0 and "has changed since this sweep began (table.learning_rate)" in err
+    files = list(Path("checkpoints").rglob("last.ckpt"))
+    assert [checkpoints.load(x)["config"]["table"]["learning_rate"] for x in files] == [0.5] * 3
+    assert len(package.compare(FOLDER, games=1)["results"][0]["runs"]) == 3

@@ -19,9 +19,9 @@ SMALL = ["--validation.games=1", "--validation.times=1", "--game.pool=20", "--ga
 def planned(monkeypatch, *words):
     """The commands that these options lead to."""
     seen = []
-    monkeypatch.setattr(train_sudoku, "run_all", lambda commands: seen.extend(commands) or 1)
+    monkeypatch.setattr(train_sudoku, "run_all", lambda commands, _: seen.extend(commands) or 1)
     assert train_and_report(list(words)) == 1
-    return seen
+    return sorted(seen, key=lambda command: CONFIGS.index(command[1]))
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ run = pathlib.Path("checkpoints", sys.argv[2], "r")
 signal.signal(signal.SIGTERM, lambda *_: (run / "last.ckpt").touch() or sys.exit("saved"))
 run.mkdir(parents=True)
 if sys.argv[2] == "sudoku-conv":
-    while not pathlib.Path("checkpoints/sudoku-reference/r").exists():
+    while not pathlib.Path("checkpoints/sudoku-selfplay/r").exists():
         time.sleep(0.01)
     os.kill(os.getppid(), signal.SIGINT)
 time.sleep(60)
@@ -66,8 +66,14 @@ def test_ctrl_c_lets_both_runs_save_and_starts_no_third(monkeypatch, capsys):
     signal.signal(signal.SIGINT, before)
     err = capsys.readouterr().err
     assert err.count("saved\n") == 2 and "--run r --resume" in err
-    assert not Path("checkpoints", CONFIGS[2]).exists()
-    for command in planned(monkeypatch, "--resume"):  # and the reference keeps its budget
+    assert not Path("checkpoints", CONFIGS[0]).exists()
+    assert planned(monkeypatch, "--resume")[0][2:] == [
+        "--resume-or-start",
+        "--steps=4000",
+        "--run=r",
+    ]
+    Path("checkpoints", CONFIGS[1]).rename(Path("checkpoints", CONFIGS[0]))
+    for command in planned(monkeypatch, "--resume"):  # a reference that has begun keeps its budget
         assert command[2:] == ["--resume-or-start", "--run=r"]
 
 
@@ -77,9 +83,20 @@ def test_a_run_that_fails_ends_it_with_that_status(capsys):
     assert "the cause" in capsys.readouterr().err
 
 
+def test_trained_agents_play_while_the_last_run_has_the_other_core():
+    Path("gridq.py").write_text(
+        "import os, sys, time\n"
+        "for _ in range(6000):\n"
+        "    time.sleep(0.01 * (sys.argv[2] == 'long' and not os.path.exists('second')))"
+    )
+    commands = [["train", name] for name in ("long", "first", "second")]
+    assert train_sudoku.run_all(commands, lambda name: Path(name).touch()) == 0
+    assert [Path(name).exists() for _, name in commands] == [False, True, True]
+
+
 def test_it_ends_with_a_table_a_board_and_an_explanation(gridq, monkeypatch, capsys):
     monkeypatch.setattr(train_sudoku, "GAMES", 2)
-    monkeypatch.setattr(train_sudoku, "run_all", lambda all_: max(gridq(*x)[0] for x in all_))
+    monkeypatch.setattr(train_sudoku, "run_all", lambda all_, _: max(gridq(*x)[0] for x in all_))
     monkeypatch.setattr(creating, "PATIENCE", 8)
     tiny = [
         "--steps=2",

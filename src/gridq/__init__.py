@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gridq.learning.data import ReplayData
     from gridq.learning.module import QLearner
     from gridq.protocols import Player
+    from gridq.runs.sweep import sweep
     from gridq.runs.train import train
 
 __all__ = [
@@ -26,6 +27,8 @@ __all__ = [
     "compare",
     "evaluate",
     "load_agent",
+    "sweep",
+    "table",
     "train",
     "watch",
 ]
@@ -37,6 +40,7 @@ _HOMES = {
     "build": "learning.build",
     "compare": "evaluation.api",
     "evaluate": "evaluation.api",
+    "sweep": "runs.sweep",
     "train": "runs.train",
     "watch": "evaluation.watch",
 }
@@ -74,3 +78,29 @@ def load_agent(
     from gridq import catalog
 
     return catalog.load(agent, seed, network, device).agent
+
+
+def table(
+    agent: "str | Path | Player" = "minesweeper-tabular",
+    *,
+    window: str | None = None,
+    top: int | None = None,
+    csv: str | Path | None = None,
+) -> dict[str, Any]:
+    """Look inside a Minesweeper Q-table, as `gridq table` does.
+
+    Args:
+        agent: a table's name, checkpoint or run's folder, or what `load_agent` gave for one.
+        window: the key of one window to look up, such as "0.0.-1.1.1.-1.E.E.-1".
+        top: without `window`, how many of the most and the least practised to list (default 5).
+        csv: a file to write every window to.
+
+    Returns:
+        The dictionary that `--json` prints. A notebook shows it as the command draws it.
+    """
+    from gridq.display.notebook import Shown, html_text
+    from gridq.minesweeper.tabular.inspection import describe_table
+    from gridq.minesweeper.tabular.text import table_text
+
+    record = describe_table(agent, window=window, top=top, csv=csv)
+    return Shown(record, lambda: f"<pre>{html_text(table_text(record))}</pre>")

@@ -91,14 +91,15 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add("--as-validated", action="store_true", help="repeat the run's own validation exactly")
 
     add = command("compare", "play several agents on the same boards", f"{JUDGING} --json --latest")
-    add("agents", nargs="*", metavar="AGENT", help=f"{AGENT}; default: six for Minesweeper")
+    about = f"{AGENT}, or a sweep's folder; default: the usual Minesweeper agents"
+    add("agents", nargs="*", metavar="AGENT", help=about)
     add(
         "--network",
         action="append",
         metavar="FILE.py:CLASS",
         help="your own network; repeat it for several, in the order of their agents",
     )
-    add("--report", metavar="DIR", type=Path, help="write CSV, JSON and an HTML page there")
+    add("--report", metavar="DIR", type=Path, help="write HTML, LaTeX, PDF, CSV and JSON there")
 
     add = command("solve", "solve Sudoku puzzles", f"{PLAYING} --grid")
     add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin", **piped)
@@ -146,11 +147,14 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
 
     add = command(
         "sweep",
-        "train a grid of settings over several seeds",
-        TRAINING,
+        "train configs, algorithms and settings, each over several seeds",
+        "--init --settings",
         "Give each setting its values with commas, as --learning.gamma 0,0.1,0.9.",
     )
-    add("config", help=CONFIG)
+    add("configs", nargs="+", metavar="CONFIG", help=CONFIG)
+    for part in ("algorithm", "network"):
+        about = f"your own {part}; repeat it for several, with 'built-in' for the config's own"
+        add(f"--{part}", action="append", metavar="FILE.py:CLASS", help=about)
     add("--seeds", default="0,1,2", help="default: 0,1,2")
     add("--name", default="sweep", help="names its runs and sweeps/CONFIG/NAME/ (default: sweep)")
     add("--jobs", type=whole(1, 256), default=1, help="runs at once (default 1)")

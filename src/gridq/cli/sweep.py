@@ -1,38 +1,28 @@
 """`gridq sweep`."""
 
+import shlex
 from argparse import Namespace
-from pathlib import Path
 
 from gridq.cli.train import print_settings
 from gridq.display.progress import say
-from gridq.errors import InputError
-from gridq.runs.sweep import plan, run_all
+from gridq.runs.sweep import sweep
+from gridq.runs.sweep_grid import classes_of, variants
 
 
 def run(arguments: Namespace) -> int:
     if arguments.settings:
-        print_settings(arguments.config, {})
+        for each in variants(arguments.configs, arguments.algorithm, arguments.network, None):
+            say(f"\n{each.config.name} {each.label[:-1]}".rstrip())
+            print_settings(each.source, {}, **each.own)
         return 0
-    grid = {key: _values(text) for key, text in arguments.overrides.items()}
-    seeds = grid.pop("seed", None) or _values(arguments.seeds)
-    if not all(seed.isdecimal() for seed in seeds):
-        raise InputError(f"--seeds takes whole numbers with commas, not '{','.join(seeds)}'")
-    numbers = list(dict.fromkeys(map(int, seeds)))
-    own = {key: x for key in ("network", "algorithm", "init") if (x := getattr(arguments, key))}
-    trials = plan(arguments.config, grid, numbers, arguments.name, own)
-    try:
-        failed = run_all(arguments.config, trials, own, arguments.jobs)
-    except KeyboardInterrupt:
-        say("Stopped and saved. The same command goes on from here.")
-        raise
-    if finished := [trial for trial in trials if trial not in failed]:
-        from gridq.cli.sweep_report import report  # matplotlib is slow to import
+    options = ("seeds", "name", "jobs", "algorithm", "network", "init")
+    given = {option: getattr(arguments, option) for option in options}
+    result = sweep(arguments.configs, arguments.overrides, **given)
 
-        report(finished, Path("sweeps", trials[0].folders.config, arguments.name))
-    if failed:
-        say(f"{len(failed)} of {len(trials)} runs failed, and are left out.")
-    return int(bool(failed))
+    from gridq.cli.sweep_report import print_results  # matplotlib is slow to import
 
-
-def _values(text: str) -> list[str]:
-    return list(dict.fromkeys(value.strip() for value in text.split(",")))
+    print_results(result["results"], result["folders"])
+    networks = [f"--network={each}" for each in classes_of(arguments.network) if each]
+    command = shlex.join(["gridq", "compare", *result["folders"], *networks])
+    say(f"To compare the same checkpoints on test boards:\n  {command}")
+    return int(bool(result["failed"]))

@@ -6,7 +6,9 @@ Other options, such as --seed 1 or --resume, go to each `gridq train`.
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,37 +43,50 @@ def commands(words: list[str], arguments: Namespace, run: str, full: bool) -> li
     return [["train", name, *words, *own.get(name, []), f"--run={run}"] for name in CONFIGS]
 
 
-def run_all(waiting: list[list[str]]) -> int:
-    """The exit status of the first command that fails, which stops the others; or 0."""
+def run_all(waiting: list[list[str]], meanwhile: Callable[[str], object] | None = None) -> int:
+    """The exit status of the first command that fails, which stops the others; or 0.
+
+    Once a core is free for good, `meanwhile` gets the name of each config that has trained.
+    """
+    trained = []
     with Pool(waiting, AT_ONCE, echo=True) as pool:
-        return next((ended.status for ended in pool if ended.status), 0)
+        for ended in pool:
+            if ended.status:
+                return ended.status
+            trained.append(waiting[ended.number][1])
+            while meanwhile and trained and pool.running and not pool.waiting:
+                meanwhile(trained.pop())
+    return 0
 
 
-def report(run: str, network: str | None) -> None:
+def result_row(name: str, run: str, network: str | None) -> list[str]:
     from gridq.evaluation.api import evaluate  # these wait for torch
     from gridq.evaluation.tables import rate_with_interval
 
-    def row(name: str, source: str | Path) -> list[str]:
-        # Without a varied opening, a network may take one route in every game.
-        own: dict[str, Any] = {"network": network, "opening": OPENING} if name in CONFIGS else {}
-        empty = evaluate(source, games=GAMES, **own)
-        given = "-"  # under reference rules a network cannot tell givens from its own digits
-        if empty["rules"] == "strict":
-            given = rate_with_interval(evaluate(source, games=GAMES, givens=GIVENS, **own))
-        refused = f"{empty['mean_refused_moves']:.1f}"
-        wins = empty["wins"]
-        different = f"{empty['different_up_to_symmetry']} of {wins}" if wins else "-"
-        return [name, empty["rules"], refused, rate_with_interval(empty), different, given]
+    source = RunFolders(name, run).checkpoints if name in CONFIGS else name
+    # Without a varied opening, a network may take one route in every game.
+    own: dict[str, Any] = {"network": network, "opening": OPENING} if name in CONFIGS else {}
+    empty = evaluate(source, games=GAMES, **own)
+    given = "-"  # under reference rules a network cannot tell givens from its own digits
+    if empty["rules"] == "strict":
+        given = rate_with_interval(evaluate(source, games=GAMES, givens=GIVENS, **own))
+    refused = f"{empty['mean_refused_moves']:.1f}"
+    wins = empty["wins"]
+    different = f"{empty['different_up_to_symmetry']} of {wins}" if wins else "-"
+    return [name, empty["rules"], refused, rate_with_interval(empty), different, given]
 
+
+def report(run: str, network: str | None, row: Callable[[str], list[str]] | None = None) -> None:
+    """`row` stands for `result_row`, where some of the games have been played already."""
     say(f"Playing {GAMES} test games with each agent.")
-    sources: dict[str, str | Path] = {name: RunFolders(name, run).checkpoints for name in CONFIGS}
-    rows = [row(*each) for each in (sources | {"sudoku-fewest": "sudoku-fewest"}).items()]
+    row = row or partial(result_row, run=run, network=network)
+    rows = [row(name) for name in (*CONFIGS, "sudoku-fewest")]
     print(f"\nBoards completed in {GAMES} games, with 95% intervals; refused moves are per game.")
     header = ["agent", "rules", "refused", "from empty", "different", f"from {GIVENS} givens"]
     print_table(header, rows)
     print(NOTES)
     try:
-        show_board(sources[SELFPLAY], network, f"made by your {SELFPLAY}")
+        show_board(RunFolders(SELFPLAY, run).checkpoints, network, f"made by your {SELFPLAY}")
     except InputError:
         show_board(SELFPLAY, None, f"made by the shipped {SELFPLAY}; yours needs more training")
     print(WHY)
@@ -99,18 +114,23 @@ def train_and_report(argv: list[str]) -> int:
         recipe_for(find_config(name), arguments.overrides, arguments.network, arguments.algorithm)
 
     resuming = arguments.resume or arguments.resume_or_start
-    begun = [file.parent.name for file in newest_first(REFERENCE, "last.ckpt", sweeps=False)]
-    run = arguments.run or (begun[0] if begun and resuming else f"{datetime.now():%Y%m%d-%H%M%S}")
+    begun = [file for name in CONFIGS for file in newest_first(name, "last.ckpt", sweeps=False)]
+    latest = max(begun, key=os.path.getmtime).parent.name if begun and resuming else None
+    run = arguments.run or latest or f"{datetime.now():%Y%m%d-%H%M%S}"
     if arguments.resume and not any(RunFolders(name, run).last.exists() for name in CONFIGS):
         raise InputError("there is no such run to resume")
     say(f"Training {', '.join(CONFIGS)}, two at a time. Ctrl-C stops and saves them.")
+    waiting = commands(words, arguments, run, own.full)
+    if not own.full:  # the short run goes last, to fill the core that comes free first
+        waiting.append(waiting.pop(0))
+    row = cache(partial(result_row, run=run, network=arguments.network))
     try:
-        status = run_all(commands(words, arguments, run, own.full))
+        status = run_all(waiting, row)
     except KeyboardInterrupt:
         say(f"To go on with all three, repeat the command with: --run {run} --resume-or-start")
         raise
     if not status:
-        report(run, arguments.network)
+        report(run, arguments.network, row)
     return status
 
 

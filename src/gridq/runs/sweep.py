@@ -1,144 +1,158 @@
-"""Planning and running a sweep: every combination of settings, for each of several seeds."""
+"""`gridq.sweep`: train every combination of configs, classes and settings, for several seeds."""
 
-import re
-import signal
-import subprocess
-import sys
-import tempfile
-import time
-from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
-from gridq import checkpoints
-from gridq._support.folders import RunFolders
-from gridq.catalog import initial_weights
-from gridq.config.recipes import find_config, idle_notices, recipe_for, saved_recipe
+import yaml
+
+from gridq.display.notebook import Shown, html_table
 from gridq.display.progress import ProgressBar, say
-from gridq.errors import InputError
-from gridq.seeds import derive_seed
-from gridq.settings import NeuralRecipe, Recipe
+from gridq.errors import InputError, TrainingError
+from gridq.evaluation.lineup import check_whole
+from gridq.evaluation.notebook import figure_html
+from gridq.runs.pool import Pool
+from gridq.runs.sweep_grid import Class, grids_for, read_grid, values_of, variants
+from gridq.runs.sweep_plan import MOST_RUNS, Own, Trial, check_size, plan
 
-MOST_RUNS = 1000
-
-
-@dataclass(frozen=True)
-class Trial:
-    settings: dict[str, str]
-    seed: int
-    recipe: Recipe
-    folders: RunFolders
-
-    def saved(self) -> dict[str, Any] | None:
-        """Its last checkpoint, if it has begun."""
-        if not self.folders.last.exists():
-            return None
-        saved = checkpoints.load(self.folders.last)
-        if saved_recipe(saved, self.folders.last) != self.recipe:
-            raise InputError(
-                f"{self.folders.checkpoints} was trained with other settings: use another --name"
-            )
-        return saved
-
-    def finished(self) -> bool:
-        saved = self.saved()
-        done = saved["progress"] if saved else {"validated_steps": 0, "validated_seconds": 0}
-        return self.recipe.budget.used(done["validated_steps"], done["validated_seconds"]) >= 1
+__all__ = ["MOST_RUNS", "Trial", "plan", "run_all", "sweep"]
 
 
-def plan(
-    source: str, grid: dict[str, list[str]], seeds: list[int], name: str, own: dict[str, str]
-) -> list[Trial]:
-    """Every trial, checked, so that a bad value stops the sweep before anything trains.
+def sweep(
+    config: str | Path | Sequence[str | Path],
+    settings: dict[str, Any] | None = None,
+    *,
+    seeds: Sequence[int] | str = (0, 1, 2),
+    name: str = "sweep",
+    jobs: int = 1,
+    algorithm: Class | Sequence[Class] = None,
+    network: Class | Sequence[Class] = None,
+    init: str | Path | None = None,
+) -> dict[str, Any]:
+    """Train every combination of settings for each of several seeds, as `gridq sweep` does.
 
-    `own` holds any `network`, `algorithm` and `init`, which all the trials share.
+    Called again, it skips the runs that have finished and resumes those that have not.
+
+    Args:
+        config: a config's name or YAML file, or a list of them.
+        settings: dotted settings, each with one value or a list of values to try, such as
+            `{"learning.gamma": [0.1, 0.9], "steps": 2000}`. One that only some of the configs or
+            classes have applies to those.
+        seeds: the seeds to train each combination with.
+        name: names the runs, and the folder `sweeps/CONFIG/NAME` that gets the results.
+        jobs: how many runs train at once, each in a process of its own.
+        algorithm: your own algorithm as a class or `FILE.py:CLASS`, or a list of them, in which
+            None or "built-in" is the config's own. Runs with a class itself, such as one from a
+            notebook, train in this process, one at a time.
+        network: your own network, or a list of them, in the same way.
+        init: a trained agent whose weights every run starts from.
+
+    Returns:
+        A dictionary. "results" has a row for each combination, with the last validation of its
+        seeds. "folders" can be given to `gridq.compare`. "failed" lists the runs that failed.
     """
-    config = find_config(source)
-    if len(seeds) * prod(map(len, grid.values())) > MOST_RUNS:
-        raise InputError(f"a sweep may have up to {MOST_RUNS:,} runs")
-    RunFolders(config.name, name)
-    trials = []
-    for values in product(*grid.values()):
-        settings = dict(zip(grid, values, strict=True))
-        label = "".join(f"{key}={settings[key]}," for key in sorted(settings))
-        label = re.sub(r"[^\w.,=+-]", "_", label)
-        if len(label) > 120:
-            label = f"{derive_seed(label):x},"
-        for seed in seeds:
-            recipe, _ = recipe_for(
-                config, settings | {"seed": seed}, own.get("network"), own.get("algorithm")
-            )
-            folders = RunFolders(config.name, f"{name},{label}seed={seed}")
-            trials.append(Trial(settings, seed, recipe, folders))
-    for trial in trials[:: len(seeds)]:  # only now, as these checks wait for torch
-        _check(trial.recipe, own)
-    first = trials[0].recipe
-    everywhere = [set(trial.recipe.idle_settings()) for trial in trials]
-    idle = {
-        key: why for key, why in first.idle_settings().items() if all(key in x for x in everywhere)
+    check_whole("jobs", jobs, 1, 256)
+    grid = read_grid(settings)
+    numbers = _seeds(grid.pop("seed", seeds))
+    configs = config if isinstance(config, list | tuple) else [config]
+    chosen = variants(configs, algorithm, network, init)  # type: ignore[arg-type]
+    grids = grids_for(chosen, grid)
+    check_size(len(numbers) * sum(prod(map(len, each.values())) for each in grids))
+    trials = [
+        trial
+        for variant, each in zip(chosen, grids, strict=True)
+        for trial in plan(variant.source, each, numbers, name, variant.own, variant.label)
+    ]
+    try:
+        failed = train_all(trials, jobs)
+    except KeyboardInterrupt:
+        say("Stopped and saved. The same command goes on from here.")
+        raise
+    if len(failed) == len(trials):
+        raise TrainingError(f"{len(failed)} of {len(trials)} runs failed")
+    if failed:
+        say(f"{len(failed)} of {len(trials)} runs failed, and are left out.")
+
+    from gridq.runs.sweep_results import sweep_table, write_results  # matplotlib is slow to import
+
+    finished = [trial for trial in trials if trial not in failed]
+    folders = {x.folders.config: Path("sweeps", x.folders.config, name) for x in finished}
+    rows, figure = write_results(finished, folders)
+    result = {
+        "results": rows,
+        "folders": list(map(str, folders.values())),
+        "failed": [str(trial.folders.checkpoints) for trial in failed],
     }
-    for notice in idle_notices(config, grid, first, idle):
-        say(f"Warning: {notice}.")
-    return trials
+    return Shown(result, lambda: html_table(*sweep_table(rows)) + figure_html(figure, "Curves"))
 
 
-def _check(recipe: Recipe, own: dict[str, str]) -> None:
-    if isinstance(recipe, NeuralRecipe):
-        from gridq._support.devices import choose_accelerator
-        from gridq.learning.build import make_module
-
-        accelerator = choose_accelerator(recipe.trainer.accelerator, recipe.trainer.devices)
-        make_module(recipe, "", **own, accelerator=accelerator)
-    elif "init" in own:
-        initial_weights(recipe, own["init"])
+def _seeds(seeds: Any) -> list[int]:
+    if isinstance(seeds, int):  # it could mean that seed, or that many
+        raise InputError(f"seeds is a list, such as [0, 1, 2], not {seeds}")
+    texts = values_of(seeds)
+    if not (texts and all(text.isdecimal() and len(text) < 30 for text in texts)):
+        raise InputError(f"--seeds takes whole numbers with commas, not '{','.join(texts)}'")
+    return list(dict.fromkeys(map(int, texts)))
 
 
-def run_all(source: str, trials: list[Trial], own: dict[str, str], jobs: int) -> list[Trial]:
+def run_all(source: str, trials: list[Trial], own: Own, jobs: int) -> list[Trial]:
+    """`train_all`, for trials that share the config `source` and the user's classes in `own`."""
+    given = [replace(trial, source=source, own=own) for trial in trials]
+    return [trials[given.index(trial)] for trial in train_all(given, jobs)]
+
+
+def train_all(trials: list[Trial], jobs: int) -> list[Trial]:
     """Train what is unfinished, and return the trials that failed.
 
-    Each is a `gridq train` process of its own, so it gives exactly what that command would.
+    Each is a `gridq train` process of its own, so it gives exactly what that command would. But no
+    other process can import a class that was made in this one, so such a trial trains here.
     """
     waiting = [trial for trial in trials if not trial.finished()]
-    total = len(waiting)
-    say(f"{len(trials)} runs, of which {len(trials) - total} are finished already")
-    running: list[tuple[Trial, subprocess.Popen[bytes], IO[bytes]]] = []
-    failed = []
-    with ExitStack() as cleanup, ProgressBar("sweep") as bar:
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        cleanup.callback(signal.signal, signal.SIGTERM, before)
-        try:
-            while waiting or running:
-                if waiting and len(running) < jobs:
-                    trial = waiting.pop(0)
-                    log: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-                    running.append((trial, _start(_command(source, trial, own), log), log))
-                for trial, process, log in [each for each in running if each[1].poll() is not None]:
-                    running.remove((trial, process, log))
-                    with log:
-                        log.seek(0)
-                        lines = log.read().decode(errors="replace").splitlines() or ["killed"]
-                    failed += [trial] if process.returncode else []
-                    say(f"{trial.folders.run}: {lines[-1] if process.returncode else 'done'}")
-                bar.update(1 - (len(waiting) + len(running)) / total)
-                time.sleep(0.05)
-        finally:
-            for _, process, _ in running:  # each saves before it ends
-                process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM))
-            for _, process, log in running:
-                process.wait()
-                log.close()
-    return failed
+    say(f"{len(trials)} runs, of which {len(trials) - len(waiting)} are finished already")
+    here = [trial for trial in waiting if any(isinstance(x, type) for x in trial.own.values())]
+    apart = [trial for trial in waiting if trial not in here]
+    errors: list[tuple[Trial, str]] = []
+
+    def ended(trial: Trial, error: str) -> None:
+        errors.append((trial, error))
+        say(f"{trial.folders.checkpoints}: {error or 'done'}")
+        bar.update(len(errors) / len(waiting), f"{len(errors)} of {len(waiting)} runs")
+
+    with ProgressBar("sweep", keep=bool(waiting)) as bar:
+        with Pool(list(map(_command, apart)), jobs) as pool:
+            for number, status, last_line in pool:
+                ended(apart[number], (last_line or "failed") if status else "")
+        for trial in here:
+            ended(trial, _train_here(trial))
+    return [trial for trial, error in errors if error]
 
 
-def _start(command: list[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
-    # On Windows `terminate` kills at once. Only a process in its own group can be asked to stop.
-    group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    return subprocess.Popen(command, stdout=log, stderr=log, creationflags=group)
+def _command(trial: Trial) -> list[str]:
+    options = trial.own | trial.settings | {"seed": trial.seed, "run": trial.folders.run}
+    flags = [f"--{key}={value}" for key, value in options.items()]
+    return ["train", _config_of(trial), "--resume-or-start", *flags]
 
 
-def _command(source: str, trial: Trial, own: dict[str, str]) -> list[str]:
-    command = [sys.executable, "-m", "gridq", "train", source, f"--run={trial.folders.run}"]
-    options = own | trial.settings | {"seed": str(trial.seed)}
-    return [*command, "--resume-or-start", *(f"--{key}={x}" for key, x in options.items())]
+def _train_here(trial: Trial) -> str:
+    """The reason why it failed, if it did."""
+    from gridq.runs.train import train
+
+    settings, run_name = trial.settings | {"seed": trial.seed}, trial.folders.run
+    try:
+        run = train(_config_of(trial), settings, run_name, resume_or_start=True, **trial.own)
+    except TrainingError as error:
+        return str(error)
+    if run.stopped_by:
+        raise KeyboardInterrupt
+    return ""
+
+
+def _config_of(trial: Trial) -> str:
+    if not trial.inherited:
+        return trial.source
+    file, settings = trial.inherited
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
+    return str(file)

@@ -116,8 +116,8 @@ def _why(ranked: list[Row], measure: str, kinds: dict[str, str]) -> str:
         more = "seeds" if compares_methods(ranked) else "games"
         return f"It would take more {more} to tell the leader from any of the others."
     reasons = []
-    if kinds[first["agent"]] == SOLVER:
-        reasons.append("a solver works out each move from the rules, and has nothing to learn")
+    if kinds[first["agent"]] == SOLVER and {NETWORK, TABLE} & {*kinds.values()}:
+        reasons.append("a solver works out from the rules what the learners can only estimate")
     best = {kinds[row["agent"]]: row for row in reversed(ranked)}
     if {NETWORK, TABLE} <= best.keys() and _clear(best[NETWORK], best[TABLE], measure):
         reasons.append(
