@@ -12,8 +12,9 @@ from test_minesweeper_exact import lattice, numbers
 from gridq import InputError, load_agent
 from gridq.minesweeper.agents import ExactAgent
 from gridq.minesweeper.rules import Board, neighbours
-from gridq.minesweeper.solvers import lookahead
+from gridq.minesweeper.solvers import exact, lookahead
 from gridq.minesweeper.solvers.exact import Position, mine_probabilities
+from gridq.minesweeper.solvers.guess_scoring import WEIGHTS
 from gridq.minesweeper.solvers.hybrid import HybridAgent
 from gridq.minesweeper.solvers.lookahead import LookaheadAgent, Search
 from gridq.minesweeper.task import MinesweeperTask
@@ -132,12 +133,72 @@ def test_risks_and_refusals_match_on_any_small_position():
 @pytest.mark.parametrize("work", [0, 3000, 30_000, lookahead.WORK])
 def test_any_budget_gives_a_move(monkeypatch, work):
     monkeypatch.setattr(lookahead, "WORK", work)
+    monkeypatch.setattr(exact, "MOST_COUNTS", 5000)
     board, mines = lattice(13, 13)
     board[board == 0] = -1
     assert guesses_for(board, mines.sum()).method == "estimate"
     assert board.flat[LookaheadAgent().act(board[None], mines.sum())[0]] == -1
     outcomes = MinesweeperTask(Board(6, 6, 6), "validation").play(LookaheadAgent(), range(40))
     assert sum(outcome.won for outcome in outcomes) > 15
+
+
+def board_of(rows):
+    return np.array([[-1 if x == "?" else int(x) for x in row] for row in rows.split()], np.int8)
+
+
+def too_wide():
+    """More numbers are partly decided at once than the compiled count has slots for."""
+    rows = "???1?????? ?5?????6?? ????33???? ?33?2????3 ?33?113??? 2??21???4? ?323??3??2 "
+    return board_of(rows + "?2?3?3?23? ???323???? ??????2???"), 38
+
+
+def too_many_layouts():
+    """70 ** 169 layouts outgrow a float. The 4s take every mine, so the last column is safe."""
+    board = np.full((39, 40), -1, np.int8)
+    board[1::3, 1:39:3] = 4
+    return board, 4 * 169
+
+
+@pytest.mark.parametrize(("board", "mines"), [too_wide(), too_many_layouts()])
+def test_past_the_compiled_counts_limits_it_still_opens_a_proven_cell(board, mines):
+    search, risks = Search(board, mines), mine_probabilities(Position(board), mines).ravel()
+    assert not search.cleared() and not search.count()
+    for agent in LookaheadAgent(), HybridAgent(load_agent("minesweeper-hindsight")):
+        assert risks[agent.act(board[None], mines)[0]] == 0
+    np.testing.assert_array_equal(search.risks(), risks)
+
+
+@pytest.mark.parametrize("work", [0, 1000, 10_000])
+def test_with_any_budget_it_guesses_only_where_nothing_is_provably_safe(monkeypatch, work):
+    monkeypatch.setattr(lookahead, "WORK", work)
+    methods = []
+
+    class Checked(LookaheadAgent):
+        def pick(self, boards, mines, guesses):
+            assert not any(exact.has_safe_cell(board, 16) for board in boards)
+            methods.extend(each.method for each in guesses)
+            return super().pick(boards, mines, guesses)
+
+    MinesweeperTask(Board(9, 9, 16), "validation").play(Checked(), range(30))
+    assert len(methods) > 30 and ("estimate" in methods or work > 1000)
+
+
+# 8x8 positions with 14 mines, and the (row, column) that the shipped weights open.
+PINNED = {
+    "01?????? 024????? 12?????? ??3????? ???????? ???????? ???????? ????????": (0, 7),
+    "1?1????? ?221???? ??2????? 112????? 1134???? 1?2???3? 1122323? 0000001?": (2, 0),
+    "1??????? ???????? ???????? ?434???? ???2?3?? 12222?21 001?2110 001?1000": (1, 2),
+    "01?????? 12?2???? ??12???? ???????? ???????? ???????? ???????? ????????": (0, 3),
+}
+
+
+@pytest.mark.parametrize("name", WEIGHTS._fields)
+def test_pinned_guesses_hold_and_depend_on_the_sign_of_every_weight(name):
+    agent, boards = LookaheadAgent(), np.stack(list(map(board_of, PINNED)))
+    pinned = [8 * row + column for row, column in PINNED.values()]
+    assert agent.act(boards, 14).tolist() == pinned
+    agent.weights = WEIGHTS._replace(**{name: -getattr(WEIGHTS, name)})
+    assert agent.act(boards, 14).tolist() != pinned
 
 
 def test_it_never_loses_beside_a_safe_cell_and_repeats_whatever_the_batch():

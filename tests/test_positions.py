@@ -1,12 +1,16 @@
 """Minesweeper positions as people post them: the right board, or a refusal with its cause."""
 
 import json
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import pattern_board
+from test_minesweeper_exact import numbers
 
 from gridq import InputError
+from gridq.cli.hint import read
 from gridq.minesweeper.hints.formats import parse_position
 
 ROWS = ["0001??", "0112??", "01F???", "012???"]
@@ -18,6 +22,10 @@ def typed(marks="", gap="", rows=ROWS):
     """`marks` replace the 0, the ? and the F."""
     table = dict(zip("0?F", marks, strict=False))
     return "\n".join(gap.join(table.get(x, x) for x in row) for row in rows)
+
+
+def as_lists(marks):
+    return [row.split(",") for row in typed(marks, ",").split("\n")]
 
 
 def labelled(ruler, labels, after=" ", gap=" ", marks=""):
@@ -56,6 +64,25 @@ def labelled(ruler, labels, after=" ", gap=" ", marks=""):
         labelled([" │123456", "—│——————"], "1234", "│", ""),
         labelled(["    1 2 3 4 5 6", "   ------------"], "ABCD", " | ", marks="0-F"),
         labelled([], "0123", ": "),
+        labelled([], "3210"),
+        labelled(["    0 1 2 3 4 5"], "3210", " | "),
+        labelled([], "4321") + "\n  0 1 2 3 4 5",
+        labelled([], "4321") + "\n  a b c d e f",
+        labelled(["  1 2 3 4 5 6"], "DCBA"),
+        labelled(["   C1 C2 C3 C4 C5 C6"], ["R1", "R2", "R3", "R4"], gap="  "),
+        labelled([",c0,c1,c2,c3,c4,c5"], ["r3", "r2", "r1", "r0"], ",", ","),
+        labelled([], ["Row 1", "Row 2", "Row 3", "Row 4"], ": "),
+        labelled([",col1,col2,col3,col4,col5,col6"], ["row1", "row2", "row3", "row4"], ",", ","),
+        "C1,C2,C3,C4,C5,C6\n" + typed(gap=","),
+        str(as_lists("0 F")),
+        str(as_lists(" ?F")),
+        str(as_lists(" _F")),
+        str(np.array(as_lists("0 F"))),
+        json.dumps(as_lists(["0", "", "F"]), indent=1),
+        json.dumps(typed("0 F").split("\n")),
+        json.dumps(typed("0 *").split("\n")),
+        json.dumps(typed(gap=" ").split("\n")),
+        json.dumps(typed(gap=",").split("\n")),
         "|0|0|0|1|?|?|\n|-|-|-|-|-|-|\n" + typed(gap="|", rows=ROWS[1:]),
     ],
 )
@@ -114,8 +141,91 @@ def test_the_total_can_rule_out_a_reading():
         ("RawVF_Version: Rev5\nBoard:\n0*\n00\nEvents:\n0.00 lc 1 1", "RAWVF replay"),
         (str(SUDOKU), "gridq solve"),
         ("".join(map(str, SUDOKU.flat)).replace("0", "."), "gridq solve"),
+        ("[['1', ' '], ['?', ' ']]", "a blank could be"),
+        ("['1 1    ', '1 1    ']", "blanks"),
+        ("? ? 1 | 3\n? ? 1 | 2\n? ? 1 | 1", "last column counts from 3 to 1"),
+        ("4 1 ? ?\n5 1 ? ?\n6 1 ? ?", "if these are labels"),
+        (labelled([], ["R3", "R4", "R5", "R6"]), "'R' is not a cell"),
+        ("C3 C4 C5\n1 ? ?\n1 ? ?", "'C' is not a cell"),
     ],
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_position(text, "f")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5), (4, 1), (2, 2), (3, 3), (4, 4), (6, 5)])
+def test_real_positions_keep_every_cell_with_labels_or_without(shape):
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        mines = (rng.random(shape) < 0.3).astype(int)
+        board = np.where((rng.random(shape) < 0.8) & (mines == 0), numbers(mines), -1)
+        rows = [" ".join(map(str, row)).replace("-1", "x") for row in board]
+        texts = [str(board.tolist()), "\n".join(rows)] if shape[1] > 1 else [str(board.tolist())]
+        if min(shape) > 1:
+            ruler = "  " + " ".join(map(str, range(shape[1])))
+            downwards = [f"{len(rows) - at} {row}" for at, row in enumerate(rows)]
+            texts += ["\n".join([ruler, *downwards]), "\n".join([*downwards, ruler])]
+        for text in texts:
+            assert parse_position(text, "f", False).board.tolist() == board.tolist(), text
+
+
+def test_the_reader_needs_nothing_of_sudokus(monkeypatch):
+    for name in ["gridq.sudoku", *(x for x in sys.modules if x.startswith("gridq.sudoku."))]:
+        monkeypatch.setitem(sys.modules, name, None)  # so that importing it fails
+    assert parse_position(typed(), "f").board.tolist() == BOARD.tolist()
+    with pytest.raises(InputError):
+        parse_position(str(SUDOKU), "f")
+
+
+def test_the_command_names_a_sudoku_in_any_of_its_formats(gridq):
+    Path("s.csv").write_text("quizzes,rating\n" + "".join(map(str, SUDOKU.flat)) + ",easy")
+    status, _, err = gridq("hint", "s.csv", "--mines", 10)
+    assert status == 2 and "is a Sudoku" in err and "gridq solve" in err
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        BOARD,
+        BOARD[None].astype(np.int8),
+        np.asfortranarray(BOARD, ">f4"),
+        np.where(BOARD < 0, np.nan, BOARD),
+        np.array(as_lists("0 F")),
+    ],
+)
+def test_numpy_files(array):
+    np.save("p.npy", array)
+    assert read("p.npy", 5)[0].board.tolist() == BOARD.tolist()
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.array([[Trap()]]), "never unpickled"),
+        (np.stack([BOARD, BOARD]), "save one position"),
+        (BOARD.ravel(), "shape"),
+        (BOARD < 0, "type bool"),
+        (BOARD / 2, "is not a cell"),
+        (SUDOKU, "gridq solve"),
+    ],
+)
+def test_other_numpy_files_are_refused(array, cause):
+    np.save("p.npy", array)
+    with pytest.raises(InputError, match=cause):
+        read("p.npy", 5)
+    assert not Path("unpickled").exists()
+
+
+def test_a_numpy_file_that_is_cut_short_is_refused():
+    np.save("p.npy", BOARD)
+    whole = Path("p.npy").read_bytes()
+    for size in range(0, len(whole), 9):
+        Path("p.npy").write_bytes(whole[:size])
+        with pytest.raises(InputError, match="damaged"):
+            read("p.npy", 5)

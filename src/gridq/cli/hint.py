@@ -15,10 +15,13 @@ from gridq._support.textfiles import read_text
 from gridq.catalog import load
 from gridq.cli.output import print_table, show
 from gridq.display.progress import say
+from gridq.errors import InputError
 from gridq.evaluation.rollout import require
+from gridq.games import all_games
 from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent
 from gridq.minesweeper.hints.analysis import Advice, advise
 from gridq.minesweeper.hints.formats import MOST_CHARACTERS, Seen
+from gridq.minesweeper.hints.formats.arrays import array_as_text
 from gridq.minesweeper.hints.wording import (
     analysis_warnings,
     as_record,
@@ -40,9 +43,7 @@ Labels = list[list[Text]]
 
 
 def run(arguments: Namespace) -> None:
-    source = "stdin" if arguments.position == "-" else arguments.position
-    text = read_text(arguments.position, MOST_CHARACTERS)
-    seen, total = read_position(text, arguments.mines, source, remedy="add --mines N")
+    seen, total = read(arguments.position, arguments.mines)
     for warning in reading_warnings(seen, total):
         say(warning)
 
@@ -76,9 +77,28 @@ def run(arguments: Namespace) -> None:
         tell(f"Why: {because}.", width)
 
 
+def read(path: str, mines: int | None) -> tuple[Seen, int]:
+    """The position in a file, and its mine total. Another game's file is refused by name."""
+    source = "stdin" if path == "-" else path
+    text = (
+        array_as_text(path) if path.lower().endswith(".npy") else read_text(path, MOST_CHARACTERS)
+    )
+    try:
+        return read_position(text, mines, source, remedy="add --mines N")
+    except InputError as error:
+        for game in all_games().values():
+            if game.recognises and (command := game.recognises(text, source)):
+                raise InputError(
+                    f"{source} is a {game.name.title()}, not a Minesweeper position: "
+                    f"use '{command}'"
+                ) from error
+        raise
+
+
 def show_boards(seen: Seen, advice: Advice, total: int, judge: str, width: int) -> None:
     """The chances and the estimates; where those had to be cut up, the board in one piece too."""
     tell(f"Chance of a mine, {total} in all: {'exact' if advice.exact else 'ESTIMATES'}", width)
+    tell("Rows and columns count from 1, from the top left.", width)  # whatever the file's labels
     if seen.flags.any():
         tell("F is your flag: alone on a certain mine, and F! on a safe cell.", width)
     show(draw(labels(seen, advice, advice.chances, proofs=True), 4, advice.move, width))

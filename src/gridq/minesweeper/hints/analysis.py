@@ -56,10 +56,7 @@ def advise(
         return Advice(exact, chances, estimates, safe, mines, None)
     guesses, untouched = None, len(position.hidden) == board.size
     if exact and not safe.any() and not untouched:
-        search = Search(board, total)
-        guesses = None if search.safe_cells() else search.guesses()
-    if guesses and guesses.method == "estimate":  # too hard for the search's own count
-        guesses = None
+        guesses = _searched_guesses(Search(board, total))
 
     if not isinstance(agent, ExactAgent):
         cell = agent.act(boards, totals)[0]
@@ -72,3 +69,11 @@ def advise(
     move = divmod(int(cell), board.shape[1])
     searched = isinstance(agent, LookaheadAgent)
     return Advice(exact, chances, estimates, safe, mines, move, guesses, searched)
+
+
+def _searched_guesses(search: Search) -> Guesses | None:
+    """None if the position is too hard for the search's own count."""
+    if not search.count() or search.safe_cells():
+        return None
+    guesses = search.guesses()
+    return None if guesses.method == "estimate" else guesses

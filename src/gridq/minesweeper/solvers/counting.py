@@ -1,7 +1,12 @@
 """Counting a position's layouts in microseconds, for a search that does it hundreds of times.
 
-The method is that of exact.py, compiled and in floating point. It has no deadline: each count is
-charged to `work`, a one-element array, and gives up when that runs out.
+This is the method of exact.py a second time, because the look-ahead needs speed above all. Numba
+has no whole numbers of any size, so this count is in floating point, and its tables have fixed
+limits. Past them it says "too hard", and the search asks exact.py, which is slower but takes wider
+positions and names the number that makes a position impossible. The tests hold the two together.
+
+It has no deadline: each count is charged to `work`, a one-element array, and gives up when that
+runs out.
 
 A `state` is the flat board with a border of one cell, so a row is `stride` cells long. An open
 cell holds the mines that it still needs among its UNKNOWN neighbours.
@@ -21,13 +26,14 @@ CLEAR = -3  # proven safe, but not yet opened
 SLOTS = 15  # numbers that can be partly decided at once: their needs take 4 bits each of a key
 CAPACITIES = (512, 8192, 131_072)  # edges; nearly every count fits the first
 WAYS = np.array([[math.comb(cells, mines) for mines in range(9)] for cells in range(9)], float)
+TINY, NEARLY_ONE = 1e-300, math.nextafter(1, 0)  # rounding stops here, as 0 and 1 are proofs
 
 
 class Count(NamedTuple):
     """A layout is a path through a graph that decides one group of cells at each step."""
 
     log_layouts: float  # -inf if the position is impossible, NaN if it is too hard
-    risks: np.ndarray  # like `state`; 0 where the cell is not UNKNOWN
+    risks: np.ndarray  # like `state`; 0 or 1 only if proven, and 0 where it is not UNKNOWN
     cells: np.ndarray  # the unknown cells, group by group; the last group touches no number
     starts: np.ndarray  # where each group begins in `cells`
     edges: np.ndarray  # rows of: node before, node after, group, mines in the group
@@ -37,11 +43,13 @@ class Count(NamedTuple):
 
 @compiled
 def around(stride: int) -> tuple[int, ...]:
+    """The steps from a cell to its eight neighbours."""
     return (-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1)
 
 
 @compiled
 def decide(state: np.ndarray, stride: int, cell: int, mine: bool) -> None:
+    """Mark a cell as safe, or as a mine that the numbers round it no longer need."""
     state[cell] = SETTLED if mine else CLEAR
     if mine:
         for step in around(stride):
@@ -59,6 +67,7 @@ def unknown_beside(state: np.ndarray, stride: int, cell: int) -> int:
 
 @compiled
 def can_be_mine(state: np.ndarray, stride: int, cell: int) -> bool:
+    """False if a number beside it has all its mines already."""
     met = 0
     for step in around(stride):
         met += state[cell + step] == 0
@@ -254,7 +263,7 @@ def count(state: np.ndarray, stride: int, mines: int, work: np.ndarray) -> Count
         onward[at[last] + used], total = ways, total + mass
         laid[-1] += rest * mass
         spared[-1] += (outside - rest) * mass
-        ways *= rest / (outside - rest + 1)
+        ways = max(ways * (rest / (outside - rest + 1)), TINY)
     if not 0 < total < 1e300:
         return Count(-np.inf if total == 0 else np.nan, risks, cells, starts, edges, at, onward)
 
@@ -269,7 +278,11 @@ def count(state: np.ndarray, stride: int, mines: int, work: np.ndarray) -> Count
         spared[group] += (size - here) * mass
     for group in range(len(laid)):
         if starts[group] < starts[group + 1]:
+            if not np.isfinite(laid[group] + spared[group]):  # a dead end outgrew a float
+                return Count(np.nan, risks, cells, starts, edges, at, onward)
             risk = laid[group] / (laid[group] + spared[group])
+            if laid[group] > 0 and spared[group] > 0:
+                risk = min(max(risk, TINY), NEARLY_ONE)
             for index in range(starts[group], starts[group + 1]):
                 risks[cells[index]] = risk
     rest = mines - fewest

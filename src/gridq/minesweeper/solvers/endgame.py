@@ -69,6 +69,8 @@ def outcomes(counted: Count, stride: int, mines: int) -> np.ndarray:
 
 
 class Scratch(NamedTuple):
+    """The memory that the search for the best play reuses at every depth."""
+
     rows: np.ndarray  # a stack of sets of layouts, each a part of the one before
     tallies: np.ndarray  # (depth, 2, cells): each cell's safe layouts, and the numbers it shows
     memo: np.ndarray  # rows of: a set's hash, and its wins, negative if only an upper bound

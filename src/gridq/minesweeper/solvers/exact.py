@@ -3,6 +3,9 @@
 The counts are whole numbers, so "safe" is proven and not rounded, and the count can stop at a
 deadline. Hidden cells that touch the same numbers form a group. Groups are decided one by one,
 and layouts that leave the same needs open are counted together.
+
+counting.py repeats this method in compiled floating point, for the look-ahead's many counts. This
+one stays because it is the proof: it is short, rounds nothing, and needs no compiling.
 """
 
 import math
@@ -29,9 +32,11 @@ class TooHardError(Exception):
 
 @dataclass
 class Number:
+    """An open cell, as a constraint on its neighbours."""
+
     cell: int
-    hidden: set[int]
-    need: int
+    hidden: set[int]  # its neighbours that are still in doubt
+    need: int  # the mines among those
 
 
 class Position:
@@ -117,12 +122,12 @@ def mine_probabilities(position: Position, mines: int, seconds: float = SECONDS)
     layers, final = _count_forward(position, deadline)
 
     outside, known = len(position.outside), sum(position.known.values())
-    # What each number of mines on the frontier is worth: the ways to lay the rest outside.
-    worth = {
+    # For each number of mines on the frontier, the ways to lay the rest outside it.
+    ways_outside = {
         used: math.comb(outside, rest) if (rest := mines - known - used) >= 0 else 0
         for used in final
     }
-    total = sum(final[used] * worth[used] for used in final)
+    total = sum(final[used] * ways_outside[used] for used in final)
     if not total:
         low, high = known + min(final), known + max(final) + outside
         fits = f"{low} to {high}" if low != high else f"exactly {low}"
@@ -131,9 +136,9 @@ def mine_probabilities(position: Position, mines: int, seconds: float = SECONDS)
 
     chances = np.full(position.shape, np.nan)
     chances.flat[list(position.known)] = list(position.known.values())
-    laid = sum(final[used] * worth[used] * (mines - known - used) for used in final)
+    laid = sum(final[used] * ways_outside[used] * (mines - known - used) for used in final)
     chances.flat[position.outside] = _ratio(laid, total * outside)
-    after: Counts = {(): worth}
+    after: Counts = {(): ways_outside}
     for cells, before, moves in reversed(layers):
         laid, completions = 0, {needs: dict.fromkeys(counts, 0) for needs, counts in before.items()}
         for needs, here, ways, next_needs in moves:

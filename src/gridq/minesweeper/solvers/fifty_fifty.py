@@ -12,7 +12,7 @@ from gridq.minesweeper.solvers.counting import SETTLED, UNKNOWN, Count, can_be_m
 
 RARE = 0.003  # twins that look less likely than this are not worth a count
 
-MINE, SAFE, WITNESS = range(3)
+MINE, SAFE, WITNESS = range(3)  # a witness is a cell whose number would tell the twins apart
 _ROW = [(0, 0, MINE), (0, 1, SAFE)] + [(r, c, WITNESS) for r in (-1, 0, 1) for c in (-1, 2)]
 _SQUARE = [(0, 0, MINE), (1, 1, MINE), (0, 1, SAFE), (1, 0, SAFE)]
 _SQUARE += [(r, c, WITNESS) for r in (-1, 2) for c in (-1, 2)]
@@ -21,9 +21,7 @@ SHAPES = np.array([_ROW, [(c, r, role) for r, c, role in _ROW], _SQUARE])
 
 
 @compiled
-def _guessed_share(
-    state: np.ndarray, stride: int, risks: np.ndarray, cell: int, shape: int
-) -> float:
+def _rough_share(state: np.ndarray, stride: int, risks: np.ndarray, cell: int, shape: int) -> float:
     """Roughly the share of the layouts that have this twin here; 0 if none can."""
     rarest, witnesses = 1.0, 1.0
     for part in range(8):
@@ -38,7 +36,7 @@ def _guessed_share(
 
 
 @compiled
-def twin_credit(
+def fifty_fifty_credit(
     state: np.ndarray, stride: int, mines: int, counted: Count, work: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """A factor on each cell's safety that counts twin layouts at half, and a free cell or -1.
@@ -48,7 +46,7 @@ def twin_credit(
     credit, free = np.ones(len(state)), -1
     for cell in counted.cells:
         for shape in range(len(SHAPES)):
-            if work[0] < 0 or _guessed_share(state, stride, counted.risks, cell, shape) < RARE:
+            if work[0] < 0 or _rough_share(state, stride, counted.risks, cell, shape) < RARE:
                 continue
             twin, left, possible = state.copy(), mines, True
             for part in range(8):
@@ -71,3 +69,6 @@ def twin_credit(
                 if SHAPES[shape, part, 2] != WITNESS and counted.risks[at] < share * (1 + 1e-9):
                     free = at
     return credit, free
+
+
+twin_credit = fifty_fifty_credit  # its released name

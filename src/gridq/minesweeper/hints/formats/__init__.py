@@ -10,8 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.games import all_games
-from gridq.minesweeper.hints.formats.layout import check_blanks, check_rows, to_rows, without_labels
+from gridq.minesweeper.hints.formats.layout import (
+    check_blanks,
+    check_edges,
+    check_rows,
+    to_rows,
+    without_labels,
+)
 from gridq.minesweeper.hints.formats.lines import Line, check_titles, find_board, stated_total
 from gridq.minesweeper.hints.formats.marks import MARKS, fits, interpret
 from gridq.minesweeper.rules import MAX_SIDE
@@ -44,7 +49,7 @@ def parse_position(
     """
     if seen := _read_plain(text, mines, name):
         return seen
-    _refuse_other_files(text, name)
+    _refuse_replays(text, name)
     titles, lines = find_board(text, name)
     first = next(line for line in lines if not line.blank)
     rest = [line for line in lines if line.number > first.number]
@@ -63,6 +68,8 @@ def parse_position(
     total = header.mines if header else stated_total(titles)
     marks = np.array([row.cells for row in rows])
     board, flags = interpret(marks, total if mines is None else mines, name)
+    if not shape:
+        check_edges(board, name)
     if not shape and not labelled:
         check_blanks(lines, rows, board, flags, name)
     if header and not shape and _could_be_the_top_row(first.text, board):
@@ -113,14 +120,9 @@ def _header(first: Line, rest: list[Line], expected: bool) -> Header | None:
     return None if is_a_row else Header(mines, (height, width))
 
 
-def _refuse_other_files(text: str, name: str) -> None:
+def _refuse_replays(text: str, name: str) -> None:
     if re.search(r"^(RawVF_Version|Events):", text, re.MULTILINE | re.IGNORECASE):
         raise InputError(
             f"{name} is a RAWVF replay, which holds the mines and mouse events, not a position: "
             "give the board as the player sees it, with 0-8 for open cells and ? for hidden"
         )
-    for game in all_games().values():
-        if game.recognises and (command := game.recognises(text, name)):
-            raise InputError(
-                f"{name} is a {game.name.title()}, not a Minesweeper position: use '{command}'"
-            )

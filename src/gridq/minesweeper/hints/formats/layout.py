@@ -14,7 +14,7 @@ from gridq.minesweeper.rules import HIDDEN, MAX_SIDE
 
 _WORD = re.compile(r"[^\s,;|]+")
 _NUMBER = re.compile(r"(-?\d{1,2})(\.0*)?")
-_LABEL = re.compile(r"[\s|]*(\d{1,3}|[A-Za-z])(?:( *[|:)]|\. )|[ ,;\t]|$)")
+_LABEL = re.compile(r"[\s|]*([Rr]?\d{1,3}|[A-Za-z])(?:( *[|:)]|\. )|[ ,;\t]|$)")
 
 
 class Row(NamedTuple):
@@ -32,13 +32,23 @@ def without_labels(lines: list[Line]) -> tuple[list[Line], bool]:
 
     No position has 1, 2, 3, ... or 0, 1, 2, ... along a whole edge, so these cannot be cells.
     """
+    body, both = _without_labels(lines)
+    upturned, both_upturned = _without_labels(lines[::-1])  # for a ruler under the board
+    if len(upturned) < len(body) or both_upturned > both:
+        return upturned[::-1], both_upturned
+    return body, both
+
+
+def _without_labels(lines: list[Line]) -> tuple[list[Line], bool]:
+    """For a ruler, the columns' labels, that is above the board if it is anywhere."""
     lines = [line._replace(text=line.text.replace('"', "")) for line in lines]
     filled = [line for line in lines if not line.blank]
     if len(filled) < 2:
         return lines, False
     words = _WORD.findall(filled[0].text.upper())
     corner = len(words) > 2 and words[0] in ("X", "#", "/", "\\", ".", "+", "*", "-")
-    ruler = "".join(_unpadded(word) if len(words) > 1 else word for word in words[corner:])
+    named = all(re.fullmatch(r"C\d+", word) for word in words[corner:])
+    ruler = "".join(_unpadded(word, "C") if len(words) > 1 else word for word in words[corner:])
     ruled = ruler in _rulers(len(ruler))
     rest = [line for line in lines if not (ruled and line.text == filled[0].text)]
     if body := _without_row_labels([x for x in rest if not x.blank and not x.dashes], ruled):
@@ -47,7 +57,7 @@ def without_labels(lines: list[Line]) -> tuple[list[Line], bool]:
     counted = ["".join(labels) for labels in _counts(width)]
     if body and _WORD.findall(filled[1].text)[0] == "1":
         counted.append("0" + counted[1])  # with a 0 in the corner
-    if not ruled or (ruler in counted and (body or (width > 3 and not corner))):
+    if not ruled or (ruler in counted and (body or named or (width > 3 and not corner))):
         return rest, ruled and bool(body)
     return lines, False
 
@@ -55,9 +65,11 @@ def without_labels(lines: list[Line]) -> tuple[list[Line], bool]:
 def _without_row_labels(lines: list[Line], ruled: bool) -> list[Line]:
     """Nothing, unless all the lines have them."""
     labels = [label for line in lines if (label := _LABEL.match(line.text))]
-    names = [_unpadded(label[1].upper()) for label in labels]
-    least = 2 if ruled or all(label[2] for label in labels) else 4  # or an impossible position
-    if len(lines) < least or names not in _counts(len(lines)):
+    names = [_unpadded(label[1].upper(), "R") for label in labels]
+    marked = all(label[2] or label[1][0] in "Rr" for label in labels)
+    least = 2 if ruled or marked else 4  # fewer bare numbers are refused by `check_edges`
+    counts = _counts(len(lines))
+    if len(lines) < least or (names not in counts and names[::-1] not in counts):
         return []
     texts = [label.string[label.end() :] for label in labels]
     if ruled and all(_WORD.findall(x)[-1:] == [n[1]] for x, n in zip(texts, labels, strict=True)):
@@ -66,8 +78,9 @@ def _without_row_labels(lines: list[Line], ruled: bool) -> list[Line]:
     return [] if any(line.blank for line in body) else body  # blanks must not vanish with a label
 
 
-def _unpadded(label: str) -> str:
-    return label.removeprefix("0") or label
+def _unpadded(label: str, letter: str) -> str:
+    """01 -> 1, and so does R1 for the letter R."""
+    return re.sub(rf"^{letter}?0?(?=\d)", "", label)
 
 
 def _counts(size: int) -> list[list[str]]:
@@ -114,9 +127,10 @@ def check_rows(rows: list[Row], name: str, header_width: int | None) -> None:
         if wrong := [cell for cell in cells if cell not in MARKS]:
             if "\ufffd" in wrong[0]:
                 raise InputError(f"{place}: some characters are not UTF-8: save the file as UTF-8")
+            sudoku = "; for a Sudoku, use 'gridq solve'" if wrong[0] == "9" else ""
             raise InputError(
                 f"{place}: {wrong[0][:20]!r} is not a cell; give the board as the player sees it, "
-                "with 0-8 for open, ? for hidden and F for a flag"
+                f"with 0-8 for open, ? for hidden and F for a flag{sudoku}"
             )
         if row.delimited and row.slots[min(starts) : min(starts) + len(cells)] != cells:
             raise InputError(f"{place}: an empty field is not a cell; use 0-8, ? or F")
@@ -126,6 +140,18 @@ def check_rows(rows: list[Row], name: str, header_width: int | None) -> None:
             zeros = "" if any("0" in row.cells for row in rows) else "; write 0 for an empty cell"
             raise InputError(
                 f"{name}, line {row.line}: {len(row.cells)} cells, and {source} has {width}{zeros}"
+            )
+
+
+def check_edges(board: np.ndarray, name: str) -> None:
+    """Refuse labels that were not taken off, which would pass for an impossible position."""
+    edges = {"first row": board[0], "last row": board[-1]}
+    edges |= {"first column": board[:, 0], "last column": board[:, -1]}
+    for where, edge in edges.items():
+        if len(edge) > 2 and HIDDEN not in edge and set(np.diff(edge)) in ({1}, {-1}):
+            raise InputError(
+                f"{name}: the {where} counts from {edge[0]} to {edge[-1]}, which no position "
+                "does; if these are labels, remove them"
             )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gridq._support.textfiles import plain_digits
 from gridq.errors import InputError
-from gridq.minesweeper.hints.formats.marks import EITHER_MARKS, HIDDEN_MARKS, MARKS
+from gridq.minesweeper.hints.formats.marks import BLANK, EITHER_MARKS, HIDDEN_MARKS, MARKS
 from gridq.minesweeper.rules import MAX_SIDE
 
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"]
@@ -21,6 +21,8 @@ _PLAIN = str.maketrans("│┃║¦\u2212", "||||-", "\ufe0e\ufe0f\u20e3\u200b\u
 _FENCE = re.compile(r"\s*(```+|~~~+)[a-z]*\s*")
 _QUOTING = re.compile(r"^> ?|`")
 _LIST = re.compile(r"\[([^][]*)\]")
+_STRING = re.compile(r"([\"'])([^\"'\n]*)\1")
+_ROW_NAME = re.compile(r"^([\W_]{0,9})row[ _]?(?=\d)", re.IGNORECASE | re.MULTILINE)
 _NOTHING = re.compile(r"\b(None|null|NaN|nan)\b")
 _RULE = re.compile(r"[-=+|:\s\u2013\u2014\u2500-\u257f]+")
 _STATED_TOTAL = re.compile(
@@ -47,6 +49,7 @@ class Line(NamedTuple):
 def find_board(text: str, name: str) -> tuple[list[Line], list[Line]]:
     """The lines of words before and after the board, and the lines between them."""
     text = plain_digits(unicodedata.normalize("NFKC", text).translate(_PLAIN))
+    text = _ROW_NAME.sub(r"\1R", text)  # "Row 1" is a label, and no title
     lines = _split(re.sub(r":(\w{1,40}):", _emoji, text))
     fences = [line.number for line in lines if _FENCE.fullmatch(line.text)]
     lines = [
@@ -131,15 +134,14 @@ def _split(text: str) -> list[Line]:
     """Lines, except that in an array each innermost list is one line, however it is wrapped."""
     if "[" not in text and re.search(r"\(-?\d+,.*\),?\s*\(", text[:10_000]):  # Python's tuples
         text = text.replace("(", "[").replace(")", "]")
-    lists = [inside for inside in _LIST.findall(text) if re.search(r"\S[,\s]+\S", inside)]
+    nested = re.search(r"\[\s*\[", text)  # otherwise [1][?] is a row, with each cell in brackets
+    lists = [inside for inside in _LIST.findall(text) if nested or re.search(r"\S[,\s]+\S", inside)]
     pieces = _LIST.split(text) if lists else [text]
     lines, number = [], 1
     for at, piece in enumerate(pieces):
-        strings = re.findall(r"[\"']([^\"',\n]{2,})[\"']", piece) if len(lists) == 1 else []
-        if at % 2 and len(strings) > 1:
-            lines += [Line(number, string) for string in strings]
-        elif at % 2:
-            lines.append(Line(number, _NOTHING.sub("_", " ".join(piece.split())).replace("'", "")))
+        if at % 2:
+            rows = _rows_of_strings(piece) if len(lists) == 1 else []
+            lines += [Line(number, row) for row in rows or [_row_of_items(piece)]]
         elif lists:  # between the rows, punctuation is nothing, but `]], [[` parts two boards
             lines += [Line(number, "")] * bool(re.match(r"[\s,]*\][\s,]*\[", piece))
             for down, part in enumerate(piece.split("\n")):
@@ -150,6 +152,26 @@ def _split(text: str) -> list[Line]:
             lines += [Line(down, part) for down, part in enumerate(piece.split("\n"), start=1)]
         number += piece.count("\n")
     return lines
+
+
+def _row_of_items(items: str) -> str:
+    """The inside of a list of cells, as a typed row."""
+    items = _STRING.sub(lambda string: string[2].strip() or BLANK, items)
+    row = _NOTHING.sub("_", " ".join(items.split()))
+    return "?" if re.fullmatch(r"-1(\.0*)?", row) else row  # alone, -1 would be two cells
+
+
+def _rows_of_strings(items: str) -> list[str]:
+    """The inside of a list of whole rows, as typed rows; nothing if its items are cells."""
+    rows = [string for _, string in _STRING.findall(items)]
+    if len(rows) < 2 or all(len(row) < 2 or row in MARKS for row in rows):
+        return []
+    used = set("".join(rows))
+    # Spaces are hidden cells if they do not part the others, and no other mark could be hidden.
+    packed = any(row[1::2].strip() for row in rows) and len(set(map(len, rows))) == 1
+    if packed and used - {" ", "*"} <= MARKS - HIDDEN_MARKS - EITHER_MARKS:
+        return [row.replace(" ", BLANK) for row in rows]
+    return rows
 
 
 def _is_rule(line: str) -> bool:

@@ -10,7 +10,8 @@ from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabi
 HIDDEN_MARKS = frozenset([*"?#xXHhEem❓❔", "-1", "-2", "10"])
 FLAG_MARKS = frozenset([*"Ff*M!🚩⚑⚐⛳", "11"])
 _SHAPES = map(chr, [*range(0x2588, 0x2600), *range(0x1F7E0, 0x1F7EC)])  # blocks, squares, circles
-EITHER_MARKS = frozenset([*".-_/·•⬜⬛⚪⚫⏹🔲🔳🔵", *_SHAPES])
+BLANK = "␣"  # stands for a space, or an empty string, that is an item of a list
+EITHER_MARKS = frozenset([*".-_/·•⬜⬛⚪⚫⏹🔲🔳🔵", BLANK, *_SHAPES])
 MARKS = HIDDEN_MARKS | FLAG_MARKS | EITHER_MARKS | frozenset("012345678")
 SECONDS = 1.0  # to try a reading against the numbers
 
@@ -36,11 +37,12 @@ def interpret(marks: np.ndarray, mines: int | None, name: str) -> tuple[np.ndarr
         return bool(hidden.any()) and could_be_zeros(marks == zero, hidden)
 
     zeros = list(filter(is_plausible, either)) if has_hidden or not has_zero else []
-    if not zeros and "." in either and has_hidden and not has_zero:
-        raise InputError(
-            f"{name}: a dot could be an open 0 or a hidden cell, as dots touch other hidden cells; "
-            "write 0 for open and ? for hidden"
-        )
+    for mark, word in ((".", "dot"), (BLANK, "blank")):
+        if not zeros and mark in either and has_hidden and not has_zero:
+            raise InputError(
+                f"{name}: a {word} could be an open 0 or a hidden cell, as {word}s touch other "
+                "hidden cells; write 0 for open and ? for hidden"
+            )
     if has_zero or not zeros or (len(either) == 1 and not has_hidden):
         zeros.append("")
     fitting = zeros if len(zeros) == 1 else [x for x in zeros if fits(read(x)[0], mines)]
