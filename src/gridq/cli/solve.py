@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.sudoku.grid import to_line
+from gridq.sudoku.grid import Grid, as_grid, to_line
 from gridq.sudoku.puzzles.formats import Entry, read_puzzles
 from gridq.sudoku.puzzles.solving import AT_ONCE, Answer, solve
 
@@ -22,18 +22,18 @@ LONG_SECONDS = 10
 
 def run(arguments: Namespace) -> int:
     name = arguments.agent or "sudoku-hindsight"
-    agent = load_player(name, arguments)
-    source = Source(arguments.puzzles, advise=agent is not None and not arguments.no_search)
+    grid, agent = as_grid(arguments.grid), load_player(name, arguments)
+    source = Source(arguments.puzzles, grid, advise=agent is not None and not arguments.no_search)
     count = solved = searched = unreadable = 0
     drawn = sys.stdout.isatty() and not arguments.json
-    for answer in solve(source, agent, search=not arguments.no_search):
+    for answer in solve(source, agent, search=not arguments.no_search, grid=grid):
         source.advise_if_long()
         note = answer.message
         if answer.searched and agent is not None:
             note = "; ".join(filter(None, (note, "search was needed")))
         note = note and " ".join(f"{answer.entry.place}: {note}".splitlines())
         if drawn:
-            draw_answer(answer, note)
+            draw_answer(answer, note, grid)
         else:
             print_answer(answer, note, arguments.json)
         count += 1
@@ -71,8 +71,8 @@ def load_player(name: str, arguments: Namespace) -> "SudokuAgent | None":
 class Source:
     """The user's puzzles, and what there is to say about them."""
 
-    def __init__(self, puzzles: str, advise: bool) -> None:
-        self.puzzles, self.advise = puzzles, advise
+    def __init__(self, puzzles: str, grid: Grid, advise: bool) -> None:
+        self.puzzles, self.grid, self.advise = puzzles, grid, advise
         self.long_after = time.monotonic() + LONG_SECONDS
         self.count = self.solutions = 0
         self.first_solution = ""
@@ -80,7 +80,7 @@ class Source:
 
     def __iter__(self) -> Iterator[Entry]:
         try:
-            for entry in read_puzzles(self.puzzles, self.skip):
+            for entry in read_puzzles(self.puzzles, self.skip, self.grid):
                 self.count += not entry.problem
                 self.advise_if_long()
                 yield entry
@@ -115,7 +115,7 @@ def print_answer(answer: Answer, note: str, as_json: bool) -> None:
         say(note)
 
 
-def draw_answer(answer: Answer, note: str) -> None:
+def draw_answer(answer: Answer, note: str, grid: Grid | None = None) -> None:
     from gridq.cli.output import show
     from gridq.display.render import to_text
     from gridq.sudoku.drawing import board_frame
@@ -124,4 +124,4 @@ def draw_answer(answer: Answer, note: str) -> None:
         print(f"# {note}\n")
     else:
         caption = note or answer.entry.place + ("" if answer.searched else ": no search needed")
-        show(to_text(board_frame(answer.solution, answer.entry.board, caption + "\n")))
+        show(to_text(board_frame(answer.solution, answer.entry.board, caption + "\n", grid)))

@@ -16,7 +16,10 @@ from gridq.protocols import Cell, Frame
 Colour = tuple[int, int, int]
 SCALE = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 WHITE, BLACK, GREY, MARK = (255, 255, 255), (0, 0, 0), (215, 215, 215), (213, 94, 0)
+TINT, DARK_TINT = (205, 225, 250), (170, 190, 220)  # of a shaded cell, and a strong one
 COVERED = "·"  # the text of a cell that has not been opened
+# Where heavy lines meet, by the sum of up 1, down 2, left 4 and right 8.
+_JOINTS = " │││─┘┐┤─└┌├─┴┬┼"
 _STOPS = np.linspace(0, 255, len(SCALE))
 _SHADES = np.stack([np.interp(range(256), _STOPS, part) for part in SCALE.T], 1).round()
 SHADES: list[Colour] = [(red, green, blue) for red, green, blue in _SHADES.astype(int).tolist()]
@@ -40,7 +43,8 @@ def colours(value: float, span: tuple[float, float]) -> tuple[Colour, Colour]:
 
 
 def to_text(frame: Frame, width: int | None = None, height: int | None = None) -> Text:
-    """The chosen cell is in brackets, and a strong one is bold and underlined.
+    """The chosen cell is in brackets, and a strong one is bold and underlined. A shaded one is
+    tinted, and in parentheses.
 
     To fit `width` by `height` characters the cells close up. If that is not enough, it shows the
     part of the board round the chosen cell.
@@ -53,23 +57,32 @@ def to_text(frame: Frame, width: int | None = None, height: int | None = None) -
         back, fore = ("#{:02x}{:02x}{:02x}".format(*colour) for colour in colours(value, span))
         return f"{fore} on {back}"
 
+    left, above = _borders(frame)
+    gaps = left.any(axis=0)  # the columns that have room for a line before them
     rows, columns, roomy = _fitted(frame, width, height)
     for r in rows:
-        line, row = Text(), frame.cells[r]
+        line, rule = Text(), ""
         for c in columns:
-            if frame.box and c > columns[0] and c % frame.box == 0:
-                line.append("│" if roomy else "]│" if frame.chosen == (r, c - 1) else " │")
+            # Cells that have closed up share the space between them.
+            shared = "]" if not roomy and frame.chosen == (r, c - 1) else " "
+            if c > columns[0] and gaps[c]:
+                line.append(("" if roomy else shared) + ("│" if left[r, c] else " "))
+                arms = left[r - 1, c], left[r, c], above[r, c - 1], above[r, c]
+                rule = rule.ljust(len(line) - 1, rule[-1]) + _JOINTS[np.dot(arms, (1, 2, 4, 8))]
                 shared = " "
-            else:  # cells that have closed up share the gap between them
-                shared = "]" if not roomy and frame.chosen == (r, c - 1) else " "
-            cell, chosen = row[c], frame.chosen == (r, c)
-            shade = style(value_of(cell))
-            line.append("[" if chosen else shared, shade)
-            line.append(cell.text or " ", "bold underline" if cell.strong else shade)
+            cell = frame.cells[r][c]
+            tint = "#000000 on #{:02x}{:02x}{:02x}".format(*TINT) if cell.shaded else ""
+            shade = style(value_of(cell)) or tint
+            sides = "[]" if frame.chosen == (r, c) else "()" if cell.shaded and roomy else ""
+            line.append(sides[:1] or shared, shade)
+            line.append(
+                cell.text or " ", f"bold underline {tint}".strip() if cell.strong else shade
+            )
             if roomy or c == columns[-1]:
-                line.append("]" if chosen else " ", shade)
-        if frame.box and r > rows[0] and r % frame.box == 0:
-            text.append("".join("┼" if mark == "│" else "─" for mark in line.plain) + "\n")
+                line.append(sides[1:] or " ", shade)
+            rule = rule.ljust(len(line), "─" if above[r, c] else " ")
+        if r > rows[0] and above[r].any():
+            text.append(rule + "\n")
         text.append(line).append("\n")
     text.append(frame.caption)
     if (len(rows), len(columns)) != (len(frame.cells), len(frame.cells[0])):
@@ -83,10 +96,21 @@ def to_text(frame: Frame, width: int | None = None, height: int | None = None) -
     return text
 
 
+def _borders(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each cell has a heavy line to its left, and above it: (rows, columns) each."""
+    regions = np.array([[cell.region for cell in row] for row in frame.cells])
+    if frame.box:
+        down, across = np.indices(regions.shape) // frame.box
+        regions = down * regions.shape[1] + across
+    left = np.diff(regions, axis=1, prepend=regions[:, :1]) != 0
+    return left, np.diff(regions, axis=0, prepend=regions[:1]) != 0
+
+
 def _fitted(frame: Frame, width: int | None, height: int | None) -> tuple[range, range, bool]:
     """The rows and the columns to show, and whether a cell has room for three characters."""
     rows, columns = len(frame.cells), len(frame.cells[0])
-    across, down = ((count - 1) // frame.box if frame.box else 0 for count in (columns, rows))
+    left, above = _borders(frame)
+    across, down = int(left.any(axis=0).sum()), int(above.any(axis=1).sum())
     row, column = frame.chosen or (0, 0)
 
     def around(at: int, count: int, room: int) -> range:
@@ -112,15 +136,20 @@ def to_image(frame: Frame) -> Image.Image:
     for r, row in enumerate(frame.cells):
         for c, cell in enumerate(row):
             back, fore = (GREY if cell.strong or cell.text == COVERED else WHITE), BLACK
+            if cell.shaded:
+                back = DARK_TINT if cell.strong else TINT
             if (value := value_of(cell)) is not None and span:
                 back, fore = colours(value, span)
             size = side * (3 if value is None else 2) // 5
-            image.paste(
-                _tile(cell.text.strip(COVERED), back, fore, side, size), (c * side, r * side)
-            )
-    for at in range(0, width + 1, frame.box * side) if frame.box else ():
-        draw.line((at, 0, at, height), BLACK, 2)
-        draw.line((0, at, width, at), BLACK, 2)
+            tile = _tile(cell.text.strip(COVERED), back, fore, side, size, cell.shaded)
+            image.paste(tile, (c * side, r * side))
+    left, above = _borders(frame)
+    for y, x in (np.argwhere(left) * side).tolist():
+        draw.line((x, y, x, y + side), BLACK, 2)
+    for y, x in (np.argwhere(above) * side).tolist():
+        draw.line((x, y, x + side, y), BLACK, 2)
+    if frame.box or left.any() or above.any():
+        draw.line([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], BLACK, 2)
     if frame.chosen:
         y, x = (index * side for index in frame.chosen)
         draw.rectangle((x, y, x + side, y + side), outline=MARK, width=max(side // 9, 1))
@@ -139,11 +168,13 @@ def save_gif(frames: Iterable[Frame], path: Path, seconds: float) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _tile(text: str, back: Colour, fore: Colour, side: int, size: int) -> Image.Image:
+def _tile(text: str, back: Colour, fore: Colour, side: int, size: int, shaded: bool) -> Image.Image:
     """One cell with its border. A large board has thousands that look alike."""
     tile = Image.new("RGB", (side + 1, side + 1))
     draw = ImageDraw.Draw(tile)
     draw.rectangle((0, 0, side, side), back, (150, 150, 150))
+    if shaded:  # a corner keeps the tint where a value's colour covers it
+        draw.polygon([(1, 1), (side // 3, 1), (1, side // 3)], TINT)
     draw.text((side / 2, side / 2), text, fore, _font(size), anchor="mm")
     return tile
 

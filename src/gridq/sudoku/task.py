@@ -14,7 +14,7 @@ from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
 from gridq.sudoku.agents import SudokuAgent, as_agent
 from gridq.sudoku.drawing import frame
-from gridq.sudoku.grid import STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
+from gridq.sudoku.grid import NAMES, STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
 from gridq.sudoku.rules import Sudoku, time_limit_on
 
 EMPTY = np.zeros((9, 9), np.int8)
@@ -176,6 +176,10 @@ def make_task(
     if givens:
         return SudokuTask(RandomGivens(givens, split, seed, grid), f"{givens} random givens", grid)
     if puzzles is None:
+        if grid.name not in NAMES:
+            from gridq.sudoku.puzzles.generator import check_fillable  # Numba is slow to import
+
+            check_fillable(grid)
         return SudokuTask(grid=grid)
     if puzzles == "generated":
         return SudokuTask(GeneratedPuzzles(split, seed, grid), "generated puzzles", grid)
@@ -191,7 +195,7 @@ def read_boards(
     from gridq.sudoku.puzzles.formats import read_puzzles
 
     grid, digits = as_grid(grid), bytearray()
-    for entry in islice(read_puzzles(str(source)), count):
+    for entry in islice(read_puzzles(str(source), grid=grid), count):
         if problem := entry.problem or find_clash(entry.board, grid):
             raise InputError(f"{entry.place}: {problem}")
         digits += entry.board.tobytes()

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
 from gridq._support.compiled import compiled
 from gridq.errors import InputError
-from gridq.sudoku.grid import CELLS, Grid, as_grid, grid_of
+from gridq.sudoku.grid import CELLS, NAMES, Grid, as_grid, grid_of
 from gridq.sudoku.puzzles.solver import (
     BUDGET,
     OutOfBudget,
@@ -33,6 +34,14 @@ def full_board(rng: np.random.Generator, grid: Grid | str | None = None) -> np.n
     """A random valid board. Not exactly uniform over all boards."""
     grid = as_grid(grid)
     return _preferred_board(rng.random(grid.actions), grid)
+
+
+@lru_cache
+def check_fillable(grid: Grid) -> None:
+    """Refuse a user's own units if they allow no full board, as every game would be lost."""
+    if grid.name not in NAMES:
+        with suppress(OutOfBudget):  # then there may be one
+            _preferred_board(np.zeros(grid.actions), grid)
 
 
 def partial_board(rng: np.random.Generator, grid: Grid | str | None = None) -> np.ndarray:

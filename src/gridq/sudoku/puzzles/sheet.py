@@ -1,41 +1,67 @@
-"""A printable HTML sheet: six puzzles to a page, then their solutions."""
+"""A printable HTML sheet: the puzzles, six to a page on 9x9, and then their solutions."""
 
 from html import escape
 
 import numpy as np
 
+from gridq.sudoku.grid import SYMBOLS, Grid, as_grid, grid_of, to_line
+
 STYLE = """
 body { font-family: system-ui, sans-serif; margin: 1rem auto; max-width: 180mm; }
 h1 { font-size: 14pt; margin: 0 0 2mm; }
+p { font-size: 10pt; margin: 0 0 2mm; }
 section { display: flex; flex-wrap: wrap; gap: 3mm 12mm; justify-content: center; }
 section + h1 { break-before: page; margin-top: 6mm; }
 table { border: 2px solid; border-collapse: collapse; break-inside: avoid; }
 caption { font-size: 9pt; text-align: left; }
 td { border: 1px solid #888; font-size: 14pt; height: 7.6mm; padding: 0; text-align: center;
      width: 7.6mm; }
-td:nth-child(3n) { border-right: 2px solid #000; }
-tr:nth-child(3n) td { border-bottom: 2px solid #000; }
+.right { border-right: 2px solid #000; }
+.below { border-bottom: 2px solid #000; }
+.shaded { background: #d8d8d8; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
 .solutions td { font-size: 9pt; height: 4.8mm; width: 4.8mm; }
 .given { font-weight: bold; }
 """
 
 
-def sheet(pairs: list[tuple[np.ndarray, np.ndarray]], title: str) -> str:
-    """`pairs` are (puzzle, solution), each (9, 9)."""
+def sheet(
+    pairs: list[tuple[np.ndarray, np.ndarray]], title: str, grid: Grid | str | None = None
+) -> str:
+    """`pairs` are (puzzle, solution), each (size, size)."""
+    grid = grid_of(pairs[0][0], grid) if pairs else as_grid(grid)
     numbered = list(enumerate(pairs, start=1))
-    puzzles = "".join(_grid(number, puzzle, puzzle) for number, (puzzle, _) in numbered)
-    solutions = "".join(_grid(number, board, puzzle) for number, (puzzle, board) in numbered)
+    puzzles = "".join(_table(number, puzzle, puzzle, grid) for number, (puzzle, _) in numbered)
+    solutions = "".join(_table(number, full, puzzle, grid) for number, (puzzle, full) in numbered)
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f"<style>{STYLE}</style><h1>{escape(title)}</h1><section>{puzzles}</section>"
+        f"<style>{STYLE}</style><h1>{escape(title)}</h1>{_rule(grid)}<section>{puzzles}</section>"
         f'<h1>Solutions</h1><section class="solutions">{solutions}</section></html>\n'
     )
 
 
-def _grid(number: int, board: np.ndarray, givens: np.ndarray) -> str:
-    cells = [
-        f'<td class="given">{digit}</td>' if given else f"<td>{digit or ''}</td>"
-        for digit, given in zip(board.flat, givens.flat, strict=True)
-    ]
-    rows = "".join(f"<tr>{''.join(cells[at : at + 9])}</tr>" for at in range(0, 81, 9))
+def _rule(grid: Grid) -> str:
+    """What someone with only the paper needs to know. Everyone knows the usual Sudoku."""
+    if grid.name == "9x9":
+        return ""
+    kinds = list(dict.fromkeys(name.rpartition(" ")[0] for name in grid.unit_names))
+    *most, last = (x if x in ("row", "column", "box", "region") else f"shaded {x}" for x in kinds)
+    letters = {10: " and A"}.get(grid.size, f" and A to {SYMBOLS[grid.size - 1]}")
+    digits = f"1 to {grid.size}" if grid.size <= 9 else f"1 to 9{letters}"
+    return f"<p>Every {', '.join(most)} and {last} holds {digits} once each.</p>"
+
+
+def _table(number: int, board: np.ndarray, givens: np.ndarray, grid: Grid) -> str:
+    marks = {
+        "given": np.reshape(givens, grid.shape) > 0,
+        "right": np.diff(grid.regions, axis=1, append=-1) != 0,
+        "below": np.diff(grid.regions, axis=0, append=-1) != 0,
+        "shaded": grid.shaded,
+    }
+    cells = []
+    for at, symbol in enumerate(to_line(board)):
+        classes = " ".join(name for name, marked in marks.items() if marked.flat[at])
+        opening = f'<td class="{classes}">' if classes else "<td>"
+        cells.append(f"{opening}{symbol.strip('.')}</td>")
+    starts = range(0, grid.cells, grid.size)
+    rows = "".join(f"<tr>{''.join(cells[at : at + grid.size])}</tr>" for at in starts)
     return f"<table><caption>{number}</caption>{rows}</table>\n"

@@ -5,41 +5,46 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from gridq._support.textfiles import plain_digits
 from gridq.errors import InputError
 from gridq.sudoku.puzzles.formats.cells import (
     BLANKS,
-    MARKS,
     NOT_UTF8,
     PLAIN_PUZZLE,
     PUZZLE_NAME,
     SOLUTION_NAME,
+    USUAL,
     WRONG_ENCODING,
     Entry,
+    Notation,
     broken,
     from_cells,
 )
 from gridq.sudoku.puzzles.formats.grids import GridBuilder
-from gridq.sudoku.puzzles.formats.rows import is_rule, read_row, split_fields
+from gridq.sudoku.puzzles.formats.latex import without_latex
+from gridq.sudoku.puzzles.formats.rows import is_date_or_size, is_rule, read_row, split_fields
 
 LONGEST_LINE = 10_000
 MOST_TITLES = 100_000  # lines in a row without cells
 _COMMENT = re.compile(r"(^|\s)(#|//).*|(?<=\S{81})#.*")
 _HASHES_AS_BLANKS = re.compile(r"(?=.*#.*#)[#1-9\s|,]*")
-_LONG_WORD = re.compile(r"""[^\s,;|:"'=()\[\]]{41,}""")
+_WORD = re.compile(r"""[^\s,;|:"'=()\[\]]+""")
 _CELL = rf"(?:[1-9{re.escape(BLANKS)}][ ,|]{{0,3}})"
 _NINE_CELLS = re.compile(rf"[:=]\W{{0,3}}{_CELL}{{9}}\W*$|^\W{{0,3}}{_CELL}{{9}}\s")
 _DIGIT = re.compile("[1-9]")
 _MANY_CELLS = re.compile(rf"{_CELL}{{60}}")
-_NUMBERED_CELLS = re.compile(r"([A-Za-z]*[,;\t])?(0[,;\t])?1([,;\t]\d\d?){78}[,;\t]80(.81)?")
+_TITLE_BEFORE_CELLS = re.compile(
+    r"([\w *]*(?:puzzle|question|input|board|grid|sudoku|answer|solution|output)[\w *]*):(?:\*\*)?",
+    re.IGNORECASE,
+)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
-def read_plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Entry]:
-    reader = TextReader(name)
-    for number, line in lines:
+def read_plain(
+    lines: Iterable[tuple[int, str]], name: str, notation: Notation = USUAL
+) -> Iterator[Entry]:
+    reader = TextReader(name, notation)
+    for number, line in without_latex(lines, notation.size):
         yield from reader.read(number, line)
     yield from reader.finish()
 
@@ -47,10 +52,13 @@ def read_plain(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Entry]:
 class TextReader:
     """Sorts lines into puzzles, rows of grids, titles, and what is none of these for sure."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.grids, self.table = name, GridBuilder(name), Table()
+    def __init__(self, name: str, notation: Notation = USUAL) -> None:
+        self.name, self.notation, self.size = name, notation, notation.size
+        self.grids, self.table = GridBuilder(name, notation), Table(notation)
+        between = "[,;\t]".join(map(str, range(1, notation.cells)))
+        self.numbered = re.compile(rf"([A-Za-z]*[,;\t])?(0[,;\t])?{between}(.{notation.cells})?")
         self.one_to_a_line = False
-        self.indexed = False  # a table of 81 columns has an index before them
+        self.indexed = False  # a table with a column for each cell has an index before them
         self.in_progress = False  # the next grid is a game in progress, as under [State] in .sdk
         self.answers = False  # a title has announced solutions
         self.unread: list[tuple[int, str]] = []  # each could be a title, but not many in a row
@@ -59,21 +67,30 @@ class TextReader:
     def read(self, number: int, raw: str) -> Iterator[Entry]:
         place = f"{self.name}, line {number}"
         entry: Entry | None
-        if PLAIN_PUZZLE.fullmatch(raw) and ("." in raw or "0" in raw):
+        if self.size == 9 and PLAIN_PUZZLE.fullmatch(raw) and ("." in raw or "0" in raw):
             line, entry = raw, from_cells(place, raw)
         elif len(raw) > LONGEST_LINE:
             line, entry = "", broken(place, f"the line has over {LONGEST_LINE:,} characters")
         else:
             line = _cleaned(raw)
             entry = self.table.puzzle_in(line, place)
-        if not entry and (numbered := _NUMBERED_CELLS.fullmatch(line)):
+        if not entry and (numbered := self.numbered.fullmatch(line)):
             self.indexed = bool(numbered[1])
             return
-        row = None if entry else read_row(number, line)
+        if not entry and ":" in line and (title := _TITLE_BEFORE_CELLS.match(line[:80])):
+            row = read_row(number, line[title.end() :].strip(" "), self.notation)
+            if row and len(row.cells) in (self.size, self.notation.cells):
+                yield from self._read_title(number, title[1])
+                if len(row.cells) == self.size:
+                    self.grids.after_title = row
+                    return
+                line = line[title.end() :].strip(" ")
+        row = None if entry else read_row(number, line, self.notation)
         if row and not row.doubtful:
-            stray = self.one_to_a_line and len(row.cells) != 9
-            if stray or (len(row.cells) > 40 and any(row.cells[20:])):
-                entry = from_cells(place, row.cells[self.indexed :])
+            stray = self.one_to_a_line and len(row.cells) - row.labelled != self.size
+            half = self.notation.cells // 2
+            if stray or (len(row.cells) > half and any(row.cells[max(half // 2, self.size + 3) :])):
+                entry = from_cells(place, row.cells[self.indexed :], self.notation)
         elif not entry and not row and _could_be_a_puzzle(line):
             entry = broken(place, "cannot tell the cells from the other text on this line")
 
@@ -103,7 +120,7 @@ class TextReader:
         if _could_be_a_row(line):
             yield from self._wanted(self.grids.finish())
             self.unread.append((number, line))
-            if len(self.unread) == 9:
+            if len(self.unread) == self.size:
                 yield from self._report_unread()
         else:
             yield from self._wanted(self.grids.end_run(title=True))
@@ -114,8 +131,8 @@ class TextReader:
 
     def _report_unread(self) -> Iterator[Entry]:
         unread, self.unread = self.unread, []
-        if len(unread) >= 5:
-            cause = "write 9 cells to a row, with 0 or a dot for a blank"
+        if len(unread) > self.size // 2:
+            cause = f"write {self.size} cells to a row, with 0 or a dot for a blank"
             cause = WRONG_ENCODING if NOT_UTF8 in unread[0][1] else cause
             problem = f"cannot read the rows down to line {unread[-1][0]}; {cause}"
             yield broken(f"{self.name}, line {unread[0][0]}", problem)
@@ -131,7 +148,8 @@ class TextReader:
 class Table:
     """Finds the puzzle among a line's fields: by the header if there is one, else by its blanks."""
 
-    def __init__(self) -> None:
+    def __init__(self, notation: Notation = USUAL) -> None:
+        self.notation, self.long = notation, notation.cells // 2  # a puzzle is longer than that
         self.header: list[str] = []
         self.delimiter = ","
         self.named: list[int] = []  # the columns that are named as puzzles
@@ -150,27 +168,31 @@ class Table:
 
     def puzzle_in(self, line: str, place: str) -> Entry | None:
         fields = split_fields(line, self.delimiter) if self.header else []
-        long_field = any(len(field) > 40 for field in fields)
+        long_field = any(len(field) > self.long for field in fields)
         in_table = len(fields) == len(self.header) and any(fields) and fields != self.header
-        if in_table and not long_field and (row := read_row(0, line)):
-            in_table = len(row.cells) != 9
+        if in_table and not long_field and (row := read_row(0, line, self.notation)):
+            in_table = len(row.cells) != self.notation.size
         if in_table := in_table and not is_rule(line):
-            holding = [at for at in self.named if len(fields[at]) > 40]
+            holding = [at for at in self.named if len(fields[at]) > self.long]
             line = " ".join(fields[at] for at in holding or self.others)
 
-        words = map(_without_entries, _LONG_WORD.findall(line))
-        boards = [from_cells(place, word) for word in words if _like_a_puzzle(word)]
-        unfinished = [x for x in boards if not x.problem and np.count_nonzero(x.board) < 81]
+        words = [self._without_entries(x) for x in _WORD.findall(line) if len(x) > self.long]
+        boards = [from_cells(place, x, self.notation) for x in words if self._like_a_puzzle(x)]
+        if in_table and not boards:  # numbers with separators, inside one field
+            rows = [read_row(0, fields[at], self.notation) for at in holding or self.others]
+            cells = [row.cells for row in rows if row and len(row.cells) > self.long]
+            boards = [from_cells(place, each, self.notation) for each in cells]
+        unfinished = [x for x in boards if not x.problem and not x.board.all()]
         damaged = [entry for entry in boards if entry.problem]
         if len(unfinished) > 1:
             return broken(place, "several puzzles on one line: name the column 'puzzle'")
         if unfinished:
             self.pairs |= len(boards) > 1 + len(damaged)
             return unfinished[0]
+        if re.search(r"(?<![\w.])\d[.,]\d+[eE](\+[1-9]\d\d?|[4-8]\d)(?![\w.])", line):
+            return broken(place, "a spreadsheet turned the puzzle into a number: save it as text")
         if damaged:
             return damaged[0]
-        if re.search(r"\d[.,]\d+[eE]\+?[4-8]\d\b", line):
-            return broken(place, "a spreadsheet turned the puzzle into a number: save it as text")
         if boards and self.pairs and len(boards) == 1 and not in_table:
             return broken(place, "a solution without its puzzle")
         if boards:
@@ -178,6 +200,27 @@ class Table:
         if in_table and (long_field or sum(map(bool, fields)) > 1):
             return broken(place, "no puzzle in this row")
         return None
+
+    def _without_entries(self, word: str) -> str:
+        """HoDoKu writes + before a digit that the player entered. Others write it between rows."""
+        size = self.notation.size
+        between = word[size :: size + 1]
+        if len(word) == size * (size + 1) - 1 and set(between) in ({"+"}, {"/"}):
+            return word.replace(between[0], "")
+        return re.sub(r"\+[1-9]", ".", word) if "+" in word else word
+
+    def _like_a_puzzle(self, word: str) -> bool:
+        """Mostly cells, which a hash or a line of dashes is not. Its blank may be unknown to us."""
+        if PLAIN_PUZZLE.fullmatch(word):
+            return True
+        others = Counter(character for character in word if character not in self.notation.marks)
+        marks, blanks = len(word) - others.total(), max(others.values(), default=0)
+        kinds = len(set(word) & set(self.notation.symbols))
+        if blanks > len(word) / 4 and kinds > self.notation.size // 2:
+            marks += blanks
+        if len(word) != self.notation.cells and is_date_or_size(word):
+            return False
+        return marks > 0.8 * len(word) and not is_rule(word)
 
 
 def _cleaned(line: str) -> str:
@@ -187,24 +230,6 @@ def _cleaned(line: str) -> str:
         line = _COMMENT.sub("", line)
     line = line.removeprefix("> ")  # quoted in a mail or a forum
     return plain_digits(line) if "+" in line else line
-
-
-def _without_entries(word: str) -> str:
-    """HoDoKu writes + before a digit that the player entered. Others write it between rows."""
-    if len(word) == 89 and word[9::10] in ("+" * 8, "/" * 8):
-        return word.replace(word[9], "")
-    return re.sub(r"\+[1-9]", ".", word) if "+" in word else word
-
-
-def _like_a_puzzle(word: str) -> bool:
-    """Mostly cells, which a hash or a line of dashes is not. Its blank may be unknown to us."""
-    if PLAIN_PUZZLE.fullmatch(word):
-        return True
-    others = Counter(character for character in word if character not in MARKS)
-    marks, blanks = len(word) - others.total(), max(others.values(), default=0)
-    if blanks > len(word) / 4 and len(set(word) & set("123456789")) > 4:
-        marks += blanks
-    return marks > 0.8 * len(word) and not is_rule(word)
 
 
 def _could_be_a_puzzle(line: str) -> bool:
