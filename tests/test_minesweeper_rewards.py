@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+import gridq
 from gridq import InputError
 from gridq.config.recipes import find_config, recipe_for
 from gridq.minesweeper.batched import MinesweeperGames
@@ -45,7 +46,7 @@ def test_the_batched_engine_pays_what_the_clicks_would_one_by_one(together):
 @pytest.mark.parametrize("gamma", [0, 0.5, 1])
 @pytest.mark.parametrize("masked", [True, False])
 def test_every_return_lies_in_the_range_that_the_sigmoid_covers(gamma, masked):
-    repeats = [0] if gamma == 1 else [-3, 0, 2]
+    repeats = [0] if gamma == 1 or masked else [-3, 0, 2]
     for mine, safe, win, repeat in product([-10, -1], [-2, 0, 0.1], [0, 1], repeats):
         rewards = {"mine": mine, "safe": safe, "win": win, "repeat": repeat}
         learning = {"gamma": gamma, "mask_actions": masked, "loss": "cross_entropy"}
@@ -75,13 +76,50 @@ def test_rewards_that_cannot_be_learned_are_refused(rewards, learning, cause):
         recipe(game={"rewards": rewards}, learning=learning)
 
 
-def test_a_reward_that_is_never_used_is_called_idle():
-    def idle(made):
-        return {key.split(".")[2] for key in made.idle_settings() if "game.rewards" in key}
+@pytest.mark.parametrize(
+    ("config", "name"),
+    [
+        ("minesweeper-tabular", "repeat"),
+        ("minesweeper-dqn", "repeat"),
+        *(("minesweeper-hindsight", name) for name in Rewards._fields),
+    ],
+)
+def test_a_reward_that_would_never_be_used_is_refused(config, name):
+    with pytest.raises(InputError, match=r"game\.rewards"):
+        recipe(config, game={"rewards": {name: -0.5}})
 
-    assert idle(recipe()) == idle(recipe("minesweeper-tabular")) == {"repeat"}
-    assert idle(recipe(learning={"mask_actions": False})) == set()
-    assert idle(recipe("minesweeper-hindsight")) == {"mine", "safe", "win", "repeat"}
+
+class ValuesByPosition(torch.nn.Module):
+    """For 1x3/1: one output for each click, before and after the middle cell shows its 1."""
+
+    def __init__(self):
+        super().__init__()
+        self.outputs = torch.nn.Parameter(torch.zeros(2, 3))
+
+    def forward(self, boards, mines):
+        return self.outputs[(boards[:, 0, 1] >= 0).long()]
+
+
+@pytest.mark.parametrize("loss", ["cross_entropy", "mse"])
+def test_a_network_learns_the_values_that_the_rewards_imply(loss):
+    """After a click in the middle of 1x3/1, each end is a mine or a win with equal chance."""
+    settings = {
+        "steps": 150,
+        "game": {"board": "1x3/1", "rewards": {"mine": -2, "safe": 1, "win": 3, "repeat": -1}},
+        "learning": {"loss": loss, "gamma": 0.5, "mask_actions": False, "stored_values": False},
+        "learning.optimizer": "adamw",
+        "learning.learning_rate": 0.1,
+        "learning.weight_decay": 0,
+        "learning.batch_size": 512,
+        "exploration": {"random_start": 1, "random_end": 1},
+        "validation": {"board": "1x3/1", "games": 1, "times": 1},
+    }
+    gridq.train("minesweeper-dqn-5x5", settings, "x", network=ValuesByPosition)
+    agent = gridq.load_agent("checkpoints/minesweeper-dqn-5x5/x", network=ValuesByPosition)
+    first, second = agent.judge(np.array([[[-1, -1, -1]], [[-1, 1, -1]]], np.int8), np.ones(2, int))
+    guess = (-2 + 1 + 3) / 2
+    assert second == pytest.approx([guess, -1 + 0.5 * guess, guess], abs=0.2)
+    assert first[1] == pytest.approx(1 + 0.5 * guess, abs=0.2)
 
 
 def test_the_table_learns_the_rewards_that_it_is_given():

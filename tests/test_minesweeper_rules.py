@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from gridq import InputError
-from gridq.minesweeper.batched import MinesweeperGames
+from gridq._support.devices import gpu_path
+from gridq.minesweeper.batched import MinesweeperGames, flood, flood_ranks
 from gridq.minesweeper.rules import Board, Minesweeper
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Batch
@@ -115,6 +116,18 @@ def test_sure_cells_score_and_count_as_they_would_one_by_one():
         assert (step.totals["score"][at], step.moves[at]) == (game.score, moves)
         assert (step.done[at], step.won[at]) == (game.done, game.won)
     assert 50 < step.done.sum() < 250
+
+
+def test_openings_spread_alike_on_a_gpu_even_through_a_maze():
+    zero = torch.rand(20, 9, 9, generator=torch.Generator().manual_seed(0)) < 0.5
+    zero[0] = False
+    zero[0, ::2] = zero[0, 1::4, -1] = zero[0, 3::4, 0] = True  # one path, 41 steps long
+    rank = torch.zeros(20, 9, 9)
+    rank[:, 0, 0], rank[1:, 6, 6] = 1, 2
+    opened, ranks = flood(rank > 0, zero), flood_ranks(rank, zero)
+    assert opened[0].all()
+    with gpu_path():
+        assert flood(rank > 0, zero).equal(opened) and flood_ranks(rank, zero).equal(ranks)
 
 
 @pytest.mark.parametrize(("rows", "columns", "views"), [(4, 4, 8), (3, 5, 4)])

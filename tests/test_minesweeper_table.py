@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from gridq.catalog import find_config, make_recipe
-from gridq.minesweeper.agents import TableAgent
 from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.table import QTable, first_values, greedy_chance, states
 from gridq.minesweeper.tabular.training import pack, unpack
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from gridq import InputError
+from gridq import InputError, load_agent
 from gridq.evaluation.rollout import evaluate
-from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent, RandomClicker
+from gridq.minesweeper.agents import MinesweeperAgent, RandomClicker
+from gridq.minesweeper.game import GAME
 from gridq.minesweeper.rules import Board, neighbours
+from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.task import MinesweeperTask
 
 TASK = MinesweeperTask(Board(4, 4, 3), judge_losses=True)
@@ -130,3 +132,18 @@ def test_the_rule_reaches_the_agents_that_ask_for_it():
 def test_ragged_input_is_refused(boards, mines):
     with pytest.raises(InputError, match="equal length"):
         RandomClicker().act(boards, mines)
+
+
+@pytest.mark.parametrize("name", [x for x in GAME.agents if x != "minesweeper-demo"])
+def test_every_agent_plays_the_smallest_boards(name):
+    agent = load_agent(name)
+    tiny = [([[-1]], 0), ([[-1]], 1), ([[-1, -1]], 0), ([[-1], [-1]], 2), ([[1, -1, -1]], 1)]
+    for board, mines in [*tiny, ([[0, 0], [0, -1]], 0)]:
+        boards = np.array([board])
+        assert boards.flat[agent.act(boards, mines)[0]] == -1
+        assert agent.values(boards, mines).shape == (1, boards.size)
+
+
+def test_a_board_is_named_as_people_name_it():
+    titles = [MinesweeperTask(Board.parse(text)).title for text in ("9x9/10", "2x3/1")]
+    assert titles == ["Beginner: 9x9, 10 mines", "2x3, 1 mine"]

@@ -2,11 +2,13 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
 from gridq import checkpoints
 from gridq.catalog import PRETRAINED
+from gridq.minesweeper.tabular.inspection import describe_table
 
 CORNER, EDGE, UNTRIED = "-1.-1.-1.-1.1.E.-1.1.E", "0.0.-1.1.1.-1.E.E.-1", "1.1.1.1.1.E.0.0.0"
 
@@ -56,6 +58,30 @@ def test_the_csv_has_every_window_and_its_keys_can_be_looked_up(gridq, small):
     assert [row[:2] for row in rows] == [[f"'{CORNER}", "40"], [EDGE, "3"], [UNTRIED, "0"]]
     assert rows[1][2:] == [""] * 6 + ["-0.25", "-0.5", ""]
     assert json.loads(gridq("table", small, "--window", rows[0][0], "--json")[1])["updates"] == 40
+
+
+@pytest.mark.parametrize("side", [3, 5])
+def test_a_tuned_table_shows_a_window_as_it_was_asked_for(gridq, side):
+    settings = ["--table.window", side, "--steps", 40, "--validation.games", 1]
+    assert gridq("train", "minesweeper-tabular-tuned", *settings, "--run-name", "x")[0] == 0
+    run = "checkpoints/minesweeper-tabular-tuned/x"
+    record = describe_table(run, top=1000, csv="table.csv")
+    assert record == json.loads(gridq("table", run, "--top", 1000, "--json")[1])
+    assert Path("table.csv").read_text().splitlines()[0].count(",") == 1 + side * side
+
+    def rotated(cells):
+        return np.rot90(np.reshape(np.array(cells, object), (side, side))).ravel().tolist()
+
+    for stored in record["most_practised"][:20:5]:
+        key = ".".join(rotated(stored["key"].split(".")))
+        found = describe_table(run, window=key)
+        assert (found["stored_as"], found["updates"]) == (stored["key"], stored["updates"])
+        assert [found[x] for x in ("values", "tries")] == [
+            rotated(stored[x]) for x in ("values", "tries")
+        ]
+    lines = gridq("table", run, "--window", key)[1].splitlines()
+    assert "".join(lines[1].split()[:side]) == "".join(key.replace("-1", "#").split(".")[:side])
+    assert "flips and rotations" in gridq("table", run)[1]
 
 
 @pytest.mark.parametrize(

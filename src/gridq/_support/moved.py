@@ -87,7 +87,14 @@ MODULES = {
     "user_code": "_support.user_code",
 }
 NAMES = {
+    "cli.table:PLACES": "minesweeper.tabular.inspection:PLACES",
+    "cli.table:TOP": "minesweeper.tabular.inspection:TOP",
+    "cli.table:csv_row": "minesweeper.tabular.inspection:csv_row",
+    "cli.table:draw": "minesweeper.tabular.text:draw",
+    "cli.table:overview": "minesweeper.tabular.inspection:overview",
     "guest:Guest": "adapter:Adapter",
+    "minesweeper.agents:ExactAgent": "minesweeper.solvers.agent:ExactAgent",
+    "minesweeper.agents:TableAgent": "minesweeper.tabular.agent:TableAgent",
     "minesweeper.neural:HybridAgent": "minesweeper.solvers.hybrid:HybridAgent",
     "minesweeper.outside:OutsideAgent": "minesweeper.agents:UserAgent",
     "starting:initial_weights": "catalog:initial_weights",

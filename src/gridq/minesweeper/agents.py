@@ -1,20 +1,20 @@
-"""Minesweeper players. `boards` is always (N, H, W) with -1 for a hidden cell.
+"""What every Minesweeper player shares. `boards` is always (N, H, W) with -1 for a hidden cell.
 
-Every agent's values are on the scale of the rewards: 0 is safe and -1 is a mine.
+An agent's values are on the scale of its rewards: by default 0 is safe and -1 is a mine.
 """
 
-import random
 from inspect import signature
 from typing import Any
 
 import numpy as np
 
+from gridq._support.moved import released_names
 from gridq.adapter import Adapter
 from gridq.errors import InputError
 from gridq.learning.policy import random_argmax
-from gridq.minesweeper.rules import HIDDEN, MAX_SIDE, FirstClick, check_first_click, neighbours
-from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
-from gridq.minesweeper.tabular.table import QTable, Table, states
+from gridq.minesweeper.rules import HIDDEN, MAX_SIDE, FirstClick, check_first_click
+
+__getattr__ = released_names(__name__)
 
 Mines = int | np.ndarray
 
@@ -149,70 +149,3 @@ class RandomClicker(MinesweeperAgent):
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         hidden = hidden_cells(boards)
         return np.asarray(hidden * -(mines / hidden.sum(axis=1))[:, None])
-
-
-class TableAgent(MinesweeperAgent):
-    """Plays greedily by a table, which it never changes."""
-
-    def __init__(self, q: Table, seed: int = 0) -> None:
-        self.table = QTable(random.Random(seed))
-        self.table.q = q
-
-    def reseed(self, seed: int) -> None:
-        self.table.rng.seed(seed)
-
-    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
-        return [[self.table.play(board.ravel().tolist(), *board.shape)] for board in boards]
-
-    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
-        """A cell's value is the best that any known window gives it."""
-        values = np.full(hidden_cells(boards).shape, np.nan)
-        for row, board in zip(values, boards, strict=True):
-            for key, cells in states(board.ravel().tolist(), *board.shape):
-                for cell, value in zip(cells, self.table.q.get(key, ()), strict=False):
-                    if value > -np.inf:
-                        row[cell] = np.fmax(row[cell], value)
-        return values
-
-
-class ExactAgent(MinesweeperAgent):
-    """Opens the cell with the lowest exact mine probability; among equals, the one with the
-    fewest neighbours, so it starts in a corner."""
-
-    aid = "a solver: exact mine probabilities"
-
-    def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
-        plans: list[list[int]] = []
-        guesses = {}
-        for number, (board, total) in enumerate(zip(boards, mines, strict=True)):
-            position = Position(board)
-            safe = [cell for cell, mine in position.known.items() if not mine]
-            if not safe:
-                risks = self.risks(position, int(total))
-                safe = np.flatnonzero(risks == 0).tolist()
-                if not safe:
-                    guesses[number] = risks
-            plans.append(safe)
-        if guesses:
-            numbers = list(guesses)
-            cells = self.guess(boards[numbers], mines[numbers], np.stack(list(guesses.values())))
-            for number, cell in zip(numbers, cells.tolist(), strict=True):
-                plans[number] = [cell]
-        return plans
-
-    def guess(self, boards: np.ndarray, mines: np.ndarray, risks: np.ndarray) -> np.ndarray:
-        """(N,) cells for boards without a safe one; `risks` is (N, H * W)."""
-        lowest = risks <= np.nanmin(risks, axis=1, keepdims=True) + 1e-12
-        touching = np.array([len(cells) for cells in neighbours(*boards.shape[1:])])
-        return random_argmax(np.broadcast_to(-touching, risks.shape), lowest, self.rng)
-
-    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
-        risks = [self.risks(Position(b), int(m)) for b, m in zip(boards, mines, strict=True)]
-        return -np.reshape(risks, hidden_cells(boards).shape)
-
-    def risks(self, position: Position, mines: int) -> np.ndarray:
-        """(H * W,) exact where that can be had in time, else by each cell's worst number."""
-        try:
-            return mine_probabilities(position, mines).ravel()
-        except TooHardError:
-            return rough_risks(position, mines)

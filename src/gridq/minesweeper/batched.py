@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor
 
+from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, MOVE_SCORE, WIN_SCORE, Board, Rewards
 from gridq.protocols import Batch, Observation, Step
@@ -160,6 +161,8 @@ class MinesweeperGames:
 
 def flood(opened: Tensor, zero: Tensor) -> Tensor:
     """Spread the `opened` booleans through the cells that show 0; all (N, H, W)."""
+    if on_gpu_path(zero):  # pooling is slower on a CPU, but it takes fewer operations
+        return flood_ranks(opened.float(), zero) > 0
     reached = _spread(opened, zero, lambda wave, room: torch.minimum(window_sum(wave), room))
     return opened | (window_sum(reached) > 0)
 
@@ -173,12 +176,16 @@ def flood_ranks(rank: Tensor, zero: Tensor) -> Tensor:
 def _spread(start: Tensor, zero: Tensor, grow: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     zero = zero.float()
     reached = start * zero
+    while on_gpu_path(zero):
+        # A check makes the host wait, so it comes only after more waves than most openings need.
+        for _ in range(sum(zero.shape[1:])):
+            before, reached = reached, grow(reached, zero)
+        if torch.equal(before, reached):
+            return reached
     spreading = torch.arange(len(zero), device=zero.device)
-    # A check makes the host wait for a GPU, so there the waves cross the board between two.
-    waves = 4 if zero.is_cpu else sum(zero.shape[1:]) * 2 // 3
     while len(spreading):
         wave, room = reached[spreading], zero[spreading]
-        for _ in range(max(waves, 1)):
+        for _ in range(4):
             before, wave = wave, grow(wave, room)
         reached[spreading] = wave
         spreading = spreading[(wave - before).sum(dim=(1, 2)).nonzero()[:, 0]]

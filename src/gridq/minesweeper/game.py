@@ -5,6 +5,7 @@ Reward: -1 for a mine, else 0, unless `game.rewards` says otherwise.
 It ends at a mine, or when every safe cell is open.
 """
 
+from gridq.errors import InputError
 from gridq.games import Game, Named, later
 from gridq.minesweeper.recipe import MinesweeperRecipe, TableRecipe
 from gridq.minesweeper.rules import Board, FirstClick
@@ -17,17 +18,25 @@ def make_task(
     games: int | None = None,
     board: str = "beginner",
     first_click: FirstClick = "safe",
+    no_guess: bool = False,
 ) -> Task:
     from gridq.minesweeper.task import MinesweeperTask
 
-    return MinesweeperTask(Board.parse(str(board), first_click), split, seed, judge_losses=True)
+    if no_guess not in (True, False):
+        raise InputError(f"no_guess is True or False, not {no_guess!r:.40}")
+    if no_guess and first_click == "none":
+        raise InputError("a no-guess board starts opened, so its first click cannot be a mine")
+    parsed = Board.parse(str(board), first_click)
+    task = MinesweeperTask(parsed, split, seed, judge_losses=True, no_guess=bool(no_guess))
+    task.new_game(0)  # a board that is too dense is refused now, before anything is played
+    return task
 
 
 GAME = Game(
     name="minesweeper",
     recipes={"minesweeper": MinesweeperRecipe, "minesweeper-table": TableRecipe},
     task=make_task,
-    options=("board", "first_click"),
+    options=("board", "first_click", "no_guess"),
     adopt=later("gridq.minesweeper.agents:as_agent"),
     agents={
         "minesweeper-tabular": Named(
@@ -43,7 +52,7 @@ GAME = Game(
             later("gridq.minesweeper.solvers.lookahead:LookaheadAgent"),
         ),
         "minesweeper-hybrid": Named(
-            "that search with minesweeper-hindsight's win value, or with :RUN, your run's",
+            "the look-ahead solver, with minesweeper-hindsight's network for its close guesses",
             later("gridq.minesweeper.solvers.hybrid:HybridAgent"),
             uses="minesweeper-hindsight",
         ),
@@ -55,7 +64,7 @@ GAME = Game(
         ),
         "minesweeper-exact": Named(
             "baseline, a solver: the lowest exact mine probability",
-            later("gridq.minesweeper.agents:ExactAgent"),
+            later("gridq.minesweeper.solvers.agent:ExactAgent"),
         ),
     },
     compared=tuple(

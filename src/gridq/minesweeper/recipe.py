@@ -14,7 +14,7 @@ from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 from gridq.settings import Network, NeuralRecipe, PlainRecipe, Recipe, Section, Validation
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
-    from torch import Generator, Tensor, nn
+    from torch import Generator, nn
 
     from gridq.minesweeper.neural.agent import NetworkAgent
 
@@ -83,9 +83,16 @@ class TableRecipe(_OnBoards, PlainRecipe):
 
     table: TableSettings = TableSettings()
 
+    @model_validator(mode="after")
+    def _rewards_take_effect(self) -> Self:
+        if self.game.rewards.repeat:
+            raise ValueError("game.rewards.repeat is never paid, as a table clicks no open cell")
+        return self
+
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
-        idle["game.rewards.repeat"] = "a table never clicks an open cell"
+        if self.table.average:
+            idle["table.learning_rate"] = "table.average is true"
         return idle
 
     def make_training(
@@ -99,7 +106,7 @@ class TableRecipe(_OnBoards, PlainRecipe):
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
         from gridq.minesweeper.tabular.training import table_agent
 
-        return table_agent(weights, seed)
+        return table_agent(weights, seed, self.table, self.game.rewards.parsed())
 
 
 class ConvolutionalNetwork(Network):
@@ -153,7 +160,17 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         return self
 
     @model_validator(mode="after")
-    def _values_have_a_range(self) -> Self:
+    def _rewards_take_effect(self) -> Self:
+        if self.learning.target == "hindsight" and self.game.rewards != RewardSettings():
+            raise ValueError(
+                "game.rewards would change nothing, as hindsight learns from the mines: "
+                "take a config whose learning.target is rewards, such as minesweeper-dqn"
+            )
+        if self.learning.mask_actions and self.game.rewards.repeat:
+            raise ValueError(
+                "game.rewards.repeat is never paid while clicks on open cells are ruled out: "
+                "set learning.mask_actions false"
+            )
         if self.learning.loss != "cross_entropy":
             return self
         low, high = self.value_range
@@ -169,8 +186,6 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
     @property
     def value_range(self) -> tuple[float, float]:
         """The lowest and highest Q that the rewards and the discount allow."""
-        if self.learning.target == "hindsight":  # it learns risks, whatever the rewards
-            return MINE_REWARD, 0.0
         rewards, gamma = self.game.rewards, self.learning.gamma
         board = self.game.parsed()
         clicks = board.cells - board.mines
@@ -189,19 +204,6 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
                 returns += [0.0, run]
         return min(returns), max(returns)
 
-    def to_values(self, output: Tensor) -> Tensor:
-        if self.learning.loss != "cross_entropy":
-            return output.float()
-        low, high = self.value_range
-        return output.float().sigmoid() * (high - low) + low
-
-    def from_values(self, q: Tensor) -> Tensor:
-        """What the loss compares an output with. For cross-entropy, Q's place in its range."""
-        if self.learning.loss != "cross_entropy":
-            return q
-        low, high = self.value_range
-        return (q - low) / (high - low)
-
     @property
     def algorithm_path(self) -> str:
         taught = "gridq.minesweeper.neural.distillation:Teaching"
@@ -209,11 +211,6 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
 
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
-        if self.learning.mask_actions:
-            idle["game.rewards.repeat"] = "learning.mask_actions rules out a click on an open cell"
-        if self.learning.target == "hindsight":
-            names = [f"game.rewards.{name}" for name in Rewards._fields]
-            idle |= dict.fromkeys(names, "hindsight learns from the mines, not from rewards")
         if not self.play.symmetries:
             idle["play.views"] = "play.symmetries is false"
         if self.has_custom_network:

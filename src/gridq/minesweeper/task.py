@@ -8,7 +8,7 @@ import numpy as np
 
 from gridq.minesweeper.agents import as_agent
 from gridq.minesweeper.drawing import frame
-from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.rules import NAMED_BOARDS, Board, Minesweeper
 from gridq.minesweeper.solvers.exact import has_safe_cell
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
@@ -24,13 +24,32 @@ class MinesweeperTask:
     split: str = "test"
     seed: int = 0
     judge_losses: bool = False  # split them into forced and avoidable, at one count a loss
+    no_guess: bool = False  # every board starts opened, and logic alone clears it
     game = "minesweeper"
+    values_mean = (
+        "The higher a value, the better the agent thinks the cell. With the usual rewards, "
+        "0 means that it thinks the cell safe, and -1 that it expects a mine."
+    )
+
+    @property
+    def title(self) -> str:
+        """The board as people name it: "Beginner: 9x9, 10 mines"."""
+        board = self.board
+        size = f"{board.rows}x{board.columns}, {board.mines} mine{'s' * (board.mines > 1)}"
+        names = {text: name for name, text in NAMED_BOARDS.items()}
+        return f"{names[str(board)].title()}: {size}" if str(board) in names else size
 
     def describe(self, agent: object) -> dict[str, str]:
-        return {"board": str(self.board), "rules": f"{self.board.first_click} first click"}
+        rule = f"{self.board.first_click} first click"
+        rule = "no-guess boards, already opened" if self.no_guess else rule
+        return {"board": str(self.board), "rules": rule}
 
     def new_game(self, number: int) -> Minesweeper:
         rng = np.random.default_rng(derive_seed("mines", self.split, self.seed, number))
+        if self.no_guess:
+            from gridq.minesweeper.no_guess import no_guess_game  # it imports Numba
+
+            return no_guess_game(self.board, rng)
         return Minesweeper(self.board, rng.permutation(self.board.cells).tolist())
 
     @property

@@ -1,7 +1,10 @@
-"""The reference table's own settings."""
+"""A table's own settings. The defaults are the reference's."""
+
+from typing import Literal
 
 from pydantic import Field
 
+from gridq.minesweeper.rules import LARGEST_REWARD
 from gridq.settings import Section
 
 
@@ -13,3 +16,13 @@ class TableSettings(Section):
     )
     greedy_increase: float = Field(default=0.01, ge=0, le=1, description="added at each stage")
     greedy_stages: int = Field(default=90, ge=1, description="equal parts of the run")
+    symmetries: bool = Field(
+        default=False, description="one entry for a window's eight flips and rotations"
+    )
+    start_value: float = Field(
+        default=0.0, ge=-LARGEST_REWARD, le=LARGEST_REWARD, description="of a move not yet tried"
+    )
+    average: bool = Field(
+        default=False, description="a value is the mean of its targets, with no learning rate"
+    )
+    window: Literal[3, 5] = Field(default=3, description="the side of a window, in cells")

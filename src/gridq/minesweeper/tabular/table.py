@@ -1,18 +1,15 @@
 """The reference Q-table, in plain Python. docs/specification.md says the same in words."""
 
 import random
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from math import inf
-from operator import itemgetter
 
-from gridq.minesweeper.rules import HIDDEN, Minesweeper
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, Minesweeper
+from gridq.minesweeper.tabular.windows import OFF_BOARD as OFF_BOARD
+from gridq.minesweeper.tabular.windows import SYMBOLS as SYMBOLS
+from gridq.minesweeper.tabular.windows import State, states
 
-Table = dict[str, list[float]]  # a window's key -> the values of opening its nine cells
-State = tuple[str, list[int]]  # a window's key, and the board cells that it covers
-
-OFF_BOARD = -1  # as a cell number; it picks the "-1" that `states` appends to the board
-SYMBOLS = {HIDDEN: "E"} | {number: str(number) for number in range(9)}
+Table = dict[str, list[float]]  # a window's key -> the values of opening each of its cells
 
 
 def greedy_chance(progress: float, start: float, increase: float, stages: int) -> float:
@@ -21,20 +18,9 @@ def greedy_chance(progress: float, start: float, increase: float, stages: int) -
     return min(start + increase * stage, 1.0)
 
 
-def states(view: Sequence[int], rows: int, columns: int) -> list[State]:
-    """The 3x3 window round every square that has a hidden neighbour."""
-    symbols = [SYMBOLS[cell] for cell in view] + ["-1"]
-    found = []
-    for cells, read in _windows(rows, columns):
-        window = read(symbols)
-        if window.count("E") > (window[4] == "E"):
-            found.append((".".join(window), cells))
-    return found
-
-
-def first_values(key: str) -> list[float]:
-    """A new state's values: 0 for a hidden cell, -inf for an open or off-board one."""
-    return [0.0 if symbol == "E" else -inf for symbol in key.split(".")]
+def first_values(key: str, start: float = 0.0) -> list[float]:
+    """A new state's values: `start` for a hidden cell, -inf for an open or off-board one."""
+    return [start if symbol == "E" else -inf for symbol in key.split(".")]
 
 
 def argmax(values: list[float], rng: random.Random) -> int:
@@ -46,31 +32,36 @@ def argmax(values: list[float], rng: random.Random) -> int:
 class QTable:
     """The table, how it learns and how it plays."""
 
+    # These are fixed in the reference, and settings in `TunedTable`.
+    side, symmetries, start_value = 3, False, 0.0
+    rewards = DEFAULT_REWARDS  # a record only, for those who read the values
+
     def __init__(self, rng: random.Random, learning_rate: float = 0.1, gamma: float = 0.1) -> None:
         self.rng, self.learning_rate, self.gamma = rng, learning_rate, gamma
         self.q: Table = {}
         self.updates: dict[str, int] = {}  # per state; a record only, the algorithm never reads it
+        self.tries: dict[str, list[int]] = {}  # per value; only averaged updates count these
 
     def learn_from_game(self, game: Minesweeper, greedy: float) -> int:
         """Play one game, updating after each move. Returns the number of moves."""
         moves = 0
         options = self.look(game)
         while not game.done:
-            key, cells = options[argmax([max(self.q[key]) for key, _ in options], self.rng)]
-            action = self.choose(self.q[key], greedy)
+            key, cells = options[argmax(self.worth(options, self.start_value), self.rng)]
+            action = self.choose(self.values(key), greedy)
             reward = game.step(cells[action])
             options = [] if game.done else self.look(game)
-            future = max((max(self.q[key]) for key, _ in options), default=0.0)
+            future = max(self.worth(options, self.start_value), default=0.0)
             self.update(key, action, reward, future)
             moves += 1
         return moves
 
     def look(self, game: Minesweeper) -> list[State]:
         """List the board's states and add the new ones to the table."""
-        options = states(game.view, game.board.rows, game.board.columns)
+        options = self.states(game.view, game.board.rows, game.board.columns)
         for key, _ in options:
             if key not in self.q:
-                self.q[key] = first_values(key)
+                self.q[key] = self.values(key)
         return options
 
     def choose(self, values: list[float], greedy: float) -> int:
@@ -84,23 +75,28 @@ class QTable:
         self.updates[key] = self.updates.get(key, 0) + 1
 
     def play(self, view: Sequence[int], rows: int, columns: int) -> int:
-        """The greedy cell. A window that training never saw ranks below every known one."""
-        options = states(view, rows, columns)
-        worth = [max(self.q[key]) if key in self.q else -inf for key, _ in options]
-        key, cells = options[argmax(worth, self.rng)]
-        return cells[argmax(self.q.get(key) or first_values(key), self.rng)]
+        """The greedy cell."""
+        return self.decide(view, rows, columns)[0]
 
+    def decide(self, view: Sequence[int], rows: int, columns: int) -> tuple[int, State | None]:
+        """The greedy cell, and the state that it was chosen from.
 
-@lru_cache(maxsize=32)
-def _windows(rows: int, columns: int) -> list[tuple[list[int], Callable[..., tuple[str, ...]]]]:
-    """Each square's nine cells in row order, and a function that picks them from a board."""
-    windows = [
-        [
-            r * columns + c if 0 <= r < rows and 0 <= c < columns else OFF_BOARD
-            for r in (row - 1, row, row + 1)
-            for c in (column - 1, column, column + 1)
-        ]
-        for row in range(rows)
-        for column in range(columns)
-    ]
-    return [(cells, itemgetter(*cells)) for cells in windows]
+        A window that training never saw ranks below every known one.
+        """
+        options = self.states(view, rows, columns)
+        if not options:  # a board of one cell
+            return view.index(HIDDEN), None
+        key, cells = state = options[argmax(self.worth(options, -inf), self.rng)]
+        return cells[argmax(self.values(key), self.rng)], state
+
+    def states(self, view: Sequence[int], rows: int, columns: int) -> list[State]:
+        return states(view, rows, columns, self.side, self.symmetries)
+
+    def values(self, key: str) -> list[float]:
+        """A state's values, or those that it would start with."""
+        return self.q.get(key) or first_values(key, self.start_value)
+
+    def worth(self, options: list[State], unknown: float) -> list[float]:
+        """Each state's best value, or `unknown` for one that is not in the table."""
+        q = self.q
+        return [max(q[key]) if key in q else unknown for key, _ in options]

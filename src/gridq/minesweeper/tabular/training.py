@@ -1,46 +1,98 @@
-"""Connects the reference table to a training run, and to a checkpoint's tensors."""
+"""Connects a table to a training run, and to a checkpoint's tensors."""
 
 import random
-from math import inf
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
+from math import inf, isqrt
 from typing import Any
 
 import torch
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import TableAgent
 from gridq.minesweeper.rules import DEFAULT_REWARDS, Board, Minesweeper, Rewards
+from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.settings import TableSettings
-from gridq.minesweeper.tabular.table import QTable, Table, first_values, greedy_chance
+from gridq.minesweeper.tabular.table import QTable, Table, greedy_chance
+from gridq.minesweeper.tabular.tuned import TunedTable
 from gridq.seeds import derive_seed
 
 
 def pack(table: QTable) -> dict[str, Any]:
     """The keys as text, and the finite values in order; a key tells where the -inf are."""
     finite = [value for values in table.q.values() for value in values if value > -inf]
-    return {
+    weights = {
         "keys": " ".join(table.q),
         "values": torch.tensor(finite, dtype=torch.float64),
         "updates": torch.tensor([table.updates.get(key, 0) for key in table.q], dtype=torch.int32),
     }
+    if table.symmetries:  # the keys alone would not show it
+        weights["symmetries"] = True
+    if table.tries:
+        tries = [
+            count
+            for key, values in table.q.items()
+            for value, count in zip(values, table.tries.get(key, repeat(0)), strict=False)
+            if value > -inf
+        ]
+        weights["tries"] = torch.tensor(tries, dtype=torch.int32)
+    return weights
 
 
 def unpack(weights: dict[str, Any]) -> tuple[Table, dict[str, int]]:
     """The table, and how often each state was updated."""
-    try:
-        keys, finite = weights["keys"].split(), iter(weights["values"].tolist())
-        if not (weights["values"].isfinite().all() and all(key.count(".") == 8 for key in keys)):
+    with _or_damaged():
+        keys = weights["keys"].split()
+        sizes = {key.count(".") + 1 for key in keys}
+        if not (weights["values"].isfinite().all() and (sizes <= {9} or sizes == {25})):
             raise ValueError
-        q = {key: [-inf if zero else next(finite) for zero in first_values(key)] for key in keys}
-        return q, dict(zip(keys, weights["updates"].tolist(), strict=True))
+        updates = dict(zip(keys, weights["updates"].tolist(), strict=True))
+        return _by_window(keys, weights["values"], -inf), updates
+
+
+def restore(table: TunedTable, weights: dict[str, Any]) -> None:
+    """Fill an empty table from `pack`'s result."""
+    table.q, table.updates = unpack(weights)
+    if not table.q:
+        return
+    side = isqrt(len(next(iter(table.q.values()))))
+    symmetries = bool(weights.get("symmetries"))
+    if (side, symmetries) != (table.side, table.symmetries):
+        raise InputError(
+            f"the saved table needs table.window {side} and table.symmetries "
+            f"{str(symmetries).lower()}, as those decide what its keys mean"
+        )
+    if table.average and "tries" in weights:
+        with _or_damaged():
+            if (weights["tries"] < 0).any():
+                raise ValueError
+            table.tries = _by_window(list(table.q), weights["tries"], 0)
+
+
+def _by_window(keys: list[str], numbers: torch.Tensor, filler: float) -> dict[str, list[Any]]:
+    """Deal `numbers` to the hidden cells of each key. The other cells get `filler`."""
+    left = iter(numbers.tolist())
+    return {key: [next(left) if x == "E" else filler for x in key.split(".")] for key in keys}
+
+
+@contextmanager
+def _or_damaged() -> Iterator[None]:
+    try:
+        yield
     except (KeyError, AttributeError, StopIteration, TypeError, ValueError) as error:
         raise InputError("the checkpoint's table is damaged") from error
 
 
-def table_agent(weights: dict[str, Any], seed: int) -> TableAgent:
-    q, updates = unpack(weights)
-    agent = TableAgent(q, seed)
-    agent.table.updates = updates
-    return agent
+def table_agent(
+    weights: dict[str, Any],
+    seed: int,
+    settings: TableSettings | None = None,
+    rewards: Rewards = DEFAULT_REWARDS,
+) -> TableAgent:
+    """The player of a saved table, which without `settings` is a reference one."""
+    table = TunedTable(random.Random(), settings or TableSettings(), rewards)
+    restore(table, weights)
+    return TableAgent(table, seed)
 
 
 class TableTraining:
@@ -56,11 +108,11 @@ class TableTraining:
         rewards: Rewards = DEFAULT_REWARDS,
     ) -> None:
         self.settings, self.board, self.seed, self.rewards = settings, board, seed, rewards
-        self.table = QTable(random.Random(), settings.learning_rate, settings.gamma)
+        self.table = TunedTable(random.Random(), settings, rewards)
         self.greedy = settings.greedy_start
         self.tally = dict.fromkeys(("moves", "games", "wins", "score"), 0)
         if weights:
-            self.table.q, self.table.updates = unpack(weights)
+            restore(self.table, weights)
         try:
             self.tally = {key: int(state["tally"][key]) if state else 0 for key in self.tally}
         except (KeyError, TypeError, ValueError) as error:
@@ -85,7 +137,7 @@ class TableTraining:
         self.tally["score"] += game.score
 
     def agent(self, seed: int) -> TableAgent:
-        return TableAgent(self.table.q, seed)
+        return TableAgent(self.table, seed)
 
     def weights(self) -> dict[str, Any]:
         return pack(self.table)
