@@ -87,12 +87,19 @@ class Layout:
         """Count each constraint's marked candidates: (N, actions) booleans -> (N, constraints)."""
         if on_gpu_path(candidates):
             return candidates.float() @ self.matrix.T
+        if self.mixed:  # with this many units, a product is quicker than a gather
+            by_cell = candidates.view(-1, self.cells, self.size).float()
+            return torch.cat([by_cell.sum(dim=2), (self.unit_matrix @ by_cell).flatten(1)], dim=1)
         return _count(candidates, self.members)
 
     def per_candidate(self, constraints: Tensor) -> Tensor:
         """Count each candidate's marked constraints: (N, constraints) booleans -> (N, actions)."""
         if on_gpu_path(constraints):
             return constraints.float() @ self.matrix
+        if self.mixed:
+            counts = constraints.float()
+            by_unit = counts[:, self.cells :].unflatten(1, (-1, self.size))
+            return (self.unit_matrix.T @ by_unit + counts[:, : self.cells, None]).flatten(1)
         return _count(F.pad(constraints, (0, 1)) if self.padded else constraints, self.memberships)
 
     def options(self, boards: Tensor, overwrite: bool = False) -> Options:
@@ -118,14 +125,17 @@ class Layout:
         """Play forced moves on the (N,) chosen boards until none is left or a dead end shows."""
         if on_gpu_path(boards) and not self.mixed:
             return self._sweep(boards, where)
-        while True:
-            now = self.options(boards)
-            forced = now.forced & (where & ~now.dead_end)[:, None]
-            if not forced.any():
-                return boards
+        boards, rows = boards.clone(), where.nonzero()[:, 0]
+        while len(rows):
+            now = self.options(part := boards[rows])
+            forced = now.forced & ~now.dead_end[:, None]
             # Forced moves that clash are a dead end; playing just one of them shows it.
             clash = ((self.per_constraint(forced) > 1) & now.unmet).any(dim=1, keepdim=True)
-            boards = self.add(boards, forced & (~clash | (forced.cumsum(dim=1) == 1)))
+            if clash.any():
+                forced &= ~clash | (forced.cumsum(dim=1) == 1)
+            boards[rows] = self.add(part, forced)
+            rows = rows[forced.any(dim=1)]
+        return boards
 
     def _sweep(self, boards: Tensor, where: Tensor) -> Tensor:
         """`SWEEPS` rounds of forced moves as matrix products, with no wait for the device."""

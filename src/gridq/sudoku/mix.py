@@ -18,6 +18,14 @@ from gridq.sudoku.grid import Grid, as_grid
 MOST_GRIDS = 100  # a grid's number must fit in a board's bytes
 
 
+class _Union(Grid):
+    """No solver sees it, so it may have any number of units."""
+
+    def __init__(self, size: int, units: list[tuple[int, ...]]) -> None:
+        lines = Grid(size, []).units
+        vars(self).update(size=size, units=tuple(dict.fromkeys([*lines, *units])))
+
+
 @dataclass(frozen=True)
 class Mix:
     """A grid that is listed twice starts twice as many games."""
@@ -35,7 +43,7 @@ class Mix:
     @cached_property
     def union(self) -> Grid:
         """A grid of the largest size with the units of them all. A board obeys only its own."""
-        return Grid(self.size, [unit for grid in self.grids for unit in self._units(grid)])
+        return _Union(self.size, [unit for grid in self.grids for unit in self._units(grid)])
 
     def candidates(self, grid: Grid) -> np.ndarray:
         """Which of the union's candidates are on `grid`: (actions,) booleans."""

@@ -13,8 +13,22 @@ from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.policy import TIE
 from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
+from gridq.sudoku.neural.graphs import ILLEGAL
 from gridq.sudoku.neural.selfplay_games import SelfPlayGames
 from gridq.sudoku.neural.selfplay_recipe import SelfPlayRecipe
+
+MARGIN = 0.25  # in logits; well above the noise in play
+
+
+def guessing_too_soon(q: Tensor, forced: Tensor) -> Tensor:
+    """How far the best guess is from trailing the best forced move: (batch, actions) twice -> ().
+
+    A forced move costs nothing and shows more of the board, so no guess can be better. Q-learning
+    alone leaves the two nearly level, and then the luckiest of hundreds of guesses comes first.
+    """
+    best_forced = torch.where(forced, q, ILLEGAL).amax(dim=1)
+    best_guess = torch.where(forced, ILLEGAL, q).amax(dim=1)
+    return ((best_guess + MARGIN - best_forced).relu() * forced.any(dim=1)).mean()
 
 
 class SelfPlay(Algorithm):
@@ -40,7 +54,8 @@ class SelfPlay(Algorithm):
         assert isinstance(games, SelfPlayGames)
         parts, wholes = games.lessons(imitation.batch_size)
         # One pass serves both: the replayed positions come first.
-        output, replayed = self.ask((torch.cat([batch.observation[0], parts]),)), len(target)
+        boards, replayed = torch.cat([batch.observation[0], parts]), len(target)
+        output = self.ask((boards,))
 
         made = output.q[:replayed].gather(1, batch.action[:, None])[:, 0].float()
         q_loss = F.binary_cross_entropy_with_logits(made, target)
@@ -52,7 +67,12 @@ class SelfPlay(Algorithm):
         imitation_loss = (losses * labelled).sum() / labelled.sum().clamp(min=1)
 
         self.record(mean_q=made.sigmoid(), q_loss=q_loss, imitation_loss=imitation_loss)
-        return q_loss + imitation.weight * imitation_loss
+        loss = q_loss + imitation.weight * imitation_loss
+        if imitation.forced_first:
+            order_loss = guessing_too_soon(output.q.float(), games.layout.options(boards).forced)
+            self.record(order_loss=order_loss)
+            loss = loss + imitation.forced_first * order_loss
+        return loss
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
         action = self.data.random_moves(allowed)

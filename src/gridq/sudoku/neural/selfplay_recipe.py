@@ -19,6 +19,9 @@ if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for
 class Imitation(Section):
     weight: float = Field(default=2.0, ge=0, description="weight of the imitation loss")
     batch_size: int = Field(default=16, ge=1, le=65_536, description="parts of won boards a step")
+    forced_first: float = Field(
+        default=0.0, ge=0, description="weight of a loss that ranks forced moves above guesses"
+    )
 
 
 class SelfPlayRecipe(SudokuRecipe):
