@@ -7,39 +7,45 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import CDPSession, Page, expect, sync_playwright
 
 from benchmarks.common import print_markdown, run_parts
 
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
-CLICKS = 40
-# Opens the cell that the third agent proposes. Gives the milliseconds to the first frame that shows
-# it open, and to the first in which all three agents have caught up.
-TIMED_CLICK = """async () => {
+MOVES = 40
+# Waits for a key. Gives the milliseconds from it until the player's board has been painted with the
+# move, and until all three agents' boards have. A frame's callbacks run before its paint, so the
+# clock stops in a task that they post.
+STOPWATCH = """() => {
   const [mine, ...agents] = document.querySelectorAll("#minesweeper .grid");
-  const cells = (grid) => [...grid.querySelectorAll("[role=gridcell]")];
-  const cell = cells(mine)[cells(agents[2]).findIndex((each) => each.matches(".move"))];
-  const start = performance.now();
-  const until = async (done) => {
-    while (!done()) await new Promise(requestAnimationFrame);
-    return performance.now() - start;
-  };
-  cell.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
-  const board = await until(() => cell.dataset.kind !== "hidden");
-  return [board, await until(() => agents.every((grid) => grid.querySelector(".move")))];
+  const cell = mine.querySelector(".cursor");
+  window.timed = new Promise((done) => addEventListener("keydown", async ({ timeStamp }) => {
+    const painted = async (shown) => {
+      do await new Promise(requestAnimationFrame); while (!shown());
+      await scheduler.postTask(() => {}, { priority: "user-blocking" });
+      return performance.now() - timeStamp;
+    };
+    const opened = () => cell.dataset.kind !== "hidden";
+    const answered = () => opened() && agents.every((grid) => grid.querySelector(".move"));
+    done(await Promise.all([painted(opened), painted(answered)]));
+  }, { once: true, capture: true }));
+}"""
+PROPOSAL = """() => {
+  const cells = [...document.querySelectorAll("#minesweeper .grid")[3].querySelectorAll("[id]")];
+  return cells.findIndex((cell) => cell.matches(".move"));
 }"""
 
 
 @contextmanager
 def game(board: str, seed: int, agents: str) -> Iterator[Page]:
-    """A new game under the `zero` rule, on a server of its own."""
+    """A new game whose first click opens an area, on a server of its own."""
     command = [sys.executable, "-m", "gridq", "play", "--port", "0", "--no-browser"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     try:
         with sync_playwright() as playwright:
             path = shutil.which("chromium")
             browser = playwright.chromium.launch(executable_path=path, args=QUIET.split())
-            page = browser.new_page(viewport={"width": 1366, "height": 690})
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.goto(server.stdout.readline().strip())
             part = page.locator("#minesweeper").locator
             part("[name=preset]").select_option(label=board)
@@ -59,20 +65,39 @@ def settle(page: Page) -> None:
     expect(page.locator("#minesweeper .move")).to_have_count(3, timeout=120_000)
 
 
+def timed_move(page: Page, meter: CDPSession) -> list[float]:
+    """Open the third agent's cell with Enter: the two times, and the page's own CPU time."""
+
+    def busy() -> float:
+        metrics = meter.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+    cell = page.locator("#minesweeper .grid").first.locator("[id]").nth(page.evaluate(PROPOSAL))
+    cell.click(button="middle")  # moves the cursor there, and opens nothing
+    page.wait_for_timeout(200)
+    page.evaluate(STOPWATCH)
+    before = busy()
+    page.keyboard.press("Enter")
+    return [*page.evaluate("timed"), busy() - before]
+
+
 def speed() -> None:
     def row(agents: str) -> list[str]:
         with game("Expert", 3, agents) as page:
-            times = [page.evaluate(TIMED_CLICK) for _ in range(CLICKS)]
+            meter = page.context.new_cdp_session(page)
+            meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+            times = [timed_move(page, meter) for _ in range(MOVES)]
         spreads = [f"{median(x):.0f} ms ({max(x):.0f})" for x in zip(*times, strict=True)]
         return [agents.replace(" ", ", "), *spreads]
 
-    header = [f"agents beside Expert, {CLICKS} clicks", "board: median (most)", "all three agents"]
-    print_markdown(header, map(row, ("tabular dqn exact", "tabular hindsight exact")))
+    header = [f"agents beside Expert, {MOVES} moves", "key to paint: median (most)"]
+    header += ["to all three agents painted", "CPU time of the page's thread"]
+    print_markdown(header, map(row, ("tabular dqn lookahead", "tabular hindsight lookahead")))
 
 
 def picture() -> None:
     """A position chosen because the table's next move is a certain mine."""
-    with game("Beginner", 19, "tabular dqn exact") as page:
+    with game("Beginner", 19, "tabular dqn lookahead") as page:
         page.locator("#minesweeper .grid").first.get_by_role("gridcell").nth(40).click()
         page.mouse.move(0, 0)
         settle(page)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,9 +18,10 @@ from gridq.sudoku.grid import to_line
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
-PATIENCE = 120_000  # milliseconds; only a failure waits that long
+PATIENCE = int(os.environ.get("P", 120_000))  # milliseconds; only a failure waits that long
 MARKUP = "<img src=x onerror=fail()>"
 SOLVED = to_line(pattern_board())
+UNSOLVABLE = "532.7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
 
 pytestmark = pytest.mark.skipif(
     not (CHROMIUM or os.environ.get("GRIDQ_NEEDS_BROWSER")),
@@ -53,7 +55,7 @@ def browser():
 @pytest.fixture
 def tab(browser, address):
     """A blank tab. A script error, or a request to anywhere else, fails the test."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context = browser.new_context(viewport={"width": 1366, "height": 768}, has_touch=True)
     context.set_default_timeout(PATIENCE)
     errors, requests = [], []
     context.on("weberror", lambda error: errors.append(error.error))
@@ -89,14 +91,37 @@ class View:
         expect(self.cells).to_have_text(texts)
         expect(self.board.locator("[data-kind~=open]")).to_have_count(81 - game.view.count(-1))
 
+    def says(self, text):
+        expect(self.status).to_have_text(text)
+
+    def field(self, name):
+        return self.part(f".toolbar [name={name}]")
+
+    @contextmanager
+    def slow(self, path):
+        """The next request to `path` is answered only after the block. Gives a wait for it."""
+        held = []
+        self.page.route(f"**/api/{path}", lambda route: held.append(route), times=1)
+
+        def sent():
+            while not held:
+                self.page.wait_for_timeout(10)
+
+        yield sent
+        sent()
+        request = held[0].request
+        held[0].fulfill(response=held[0].fetch())
+        if not request.failure:  # the page may have withdrawn it
+            request.response()
+        self.page.evaluate("fetch('api/setup').then((reply) => reply.json()).then(() => {})")
+
 
 def begun(page, address):
     """Beginner with seed 3, opened in the middle, and the same game in Python."""
     view = View(page, address, "minesweeper")
     view.part("[name=first_click]").select_option("zero")
     view.part("[name=seed]").fill("3")
-    view.keys("Enter")
-    view.cells.nth(40).click()
+    view.cells.nth(40).click()  # which starts the game that the toolbar describes
     game = MinesweeperTask(Board(9, 9, 10, "zero"), "test", 3).new_game(0)
     game.step(40)
     view.shows(game)
@@ -126,7 +151,138 @@ def test_mouse_and_keyboard_play_and_a_reload_or_a_second_tab_loses_nothing(tab,
     expect(view.status).to_have_text("9 mines left · score 2")
     view.part("[name=mines]").fill("80")
     view.keys("Enter")
-    expect(tab.locator("#alert")).to_contain_text("impossible")
+    refusal = "That game is impossible: a board of 9x9 holds 1 to 72 mines when the first click"
+    expect(tab.locator("#alert")).to_contain_text(refusal)
+    expect(view.field("mines")).to_have_value("10")
+    expect(view.field("seed")).to_have_value("3")
+    view.shows(game)
+
+
+def test_settings_wait_for_a_new_game_and_undo_brings_back_the_last_one(tab, address):
+    view, game = begun(tab, address)
+    view.field("rows").fill("5")
+    view.field("seed").fill("77")
+    view.cells.nth(73).click(button="right")  # the game on show goes on
+    view.says("9 mines left · score 1")
+    expect(view.part(".draft")).to_have_count(2)
+
+    view.press("New game")
+    expect(view.cells).to_have_count(45)
+    expect(view.field("seed")).to_have_value("77")
+    view.keys("n")  # with the focus on a button
+    expect(view.field("seed")).not_to_have_value("77")
+    view.press("Undo")
+    expect(view.field("seed")).to_have_value("77")
+    view.keys("Control+z")
+    view.shows(game)
+    view.press("Restart")
+    view.says("10 mines left · score 0")
+    tab.reload()
+    view.press("Undo")
+    view.says("9 mines left · score 1")
+    view.keys("Control+z")
+    view.says("10 mines left · score 1")
+    expect(view.field("seed")).to_have_value("3")
+
+    view.field("no_guess").check()
+    view.press("Restart")
+    view.shows(MinesweeperTask(Board(9, 9, 10), "test", 3, no_guess=True).new_game(0))
+
+
+def test_no_move_is_played_unasked(tab, address):
+    view, game = begun(tab, address)
+    solver = view.part(".agent").nth(2).locator
+    view.cells.nth(73).click(button="right")  # so that a chord on cell 63 would open cell 72
+    view.says("9 mines left · score 1")
+    with view.slow("minesweeper/game") as sent:
+        solver(".run").click()
+        sent()
+        view.press("Pause")
+    with view.slow("minesweeper/game") as sent:
+        solver(".run").click()
+        sent()
+        solver("select").select_option("minesweeper-random")
+        expect(solver(".run")).to_have_text("Play on")
+    view.shows(game)
+
+    with view.slow("minesweeper/think") as sent:
+        solver("select").select_option("minesweeper-exact")
+        sent()
+        solver(".step").click()
+        expect(solver(".next")).to_have_text("Thinking…")
+        view.press("Restart")
+    expect(solver(".remark")).to_contain_text("The first click is safe anywhere")
+    expect(solver(".readout")).to_have_text(re.compile("is worth 0.000$"))
+    view.says("10 mines left · score 0")
+
+
+def test_a_double_click_is_no_chord_and_a_lost_chord_keeps_the_position_before_it(tab, address):
+    view, game = begun(tab, address)
+    assert {9, 12} <= game.mines and not {10, 11, 13} & game.mines
+    view.cells.nth(12).click(button="right")
+    view.cells.nth(13).dblclick(delay=150)  # a 1, which would have its flag
+    view.cells.nth(11).click(button="right")
+    view.says("8 mines left · score 2")
+    game.step(13)
+    view.shows(game)
+
+    view.cells.nth(12).click(button="right")
+    view.cells.nth(20).click()  # it opens cell 10 before the mine
+    view.says("Hit a mine at row 2, column 4")
+    view.shows(game)
+    expect(view.cells.nth(11)).to_have_accessible_name("row 2, column 3: wrong flag")
+    solver = view.part(".agent").nth(2)
+    expect(solver.locator(".next")).to_contain_text("It would have opened")
+    expect(solver.get_by_role("gridcell").nth(10)).to_have_accessible_name(re.compile("0.000$"))
+
+
+def test_a_finger_flags_and_points_and_the_game_stays_in_sight(tab, address):
+    tab.set_viewport_size({"width": 683, "height": 400})
+    view, _ = begun(tab, address)
+    view.press("Flag")
+    view.cells.nth(73).tap()
+    view.says("9 mines left · score 1")
+    view.press("Flag")
+    box, touch = view.cells.nth(73).bounding_box(), tab.context.new_cdp_session(tab)
+    finger = [{"x": box["x"] + 9, "y": box["y"] + 9}]
+    touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": finger})
+    view.says("10 mines left · score 1")  # a long press
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    solver = view.part(".agent").nth(2).locator
+    solver("[role=gridcell]").nth(73).tap()
+    expect(solver(".readout")).to_have_text("Row 9, column 2 is worth \u22121.000")
+    view.says("10 mines left · score 1")
+
+    view.board.focus()
+    for key, edge in (("ArrowUp", 0), ("ArrowDown", 400)):
+        view.keys(*[key] * 8)
+        box = view.board.locator(".cursor").bounding_box()
+        assert 0 < box["y"] < 400 and abs(box["y"] + box["height"] / 2 - edge) > 2 * box["height"]
+
+    view.field("speed").select_option(label="20 a second")
+    solver(".run").evaluate(
+        """(button) => {
+          const place = () => button.getBoundingClientRect().top + scrollY;
+          window.places = new Set([place()]);
+          new MutationObserver(() => places.add(place()))
+            .observe(document.body, { subtree: true, childList: true });
+        }"""
+    )
+    solver(".run").click()
+    view.says(re.compile("Won|Hit a mine"))
+    expect(view.status).to_be_in_viewport(ratio=1)
+    assert tab.evaluate("places.size") == 1
+
+
+def test_the_banner_goes_when_the_server_is_back_and_the_game_is_kept(tab, address):
+    view, game = begun(tab, address)
+    tab.route("**/api/**", lambda route: route.abort())
+    view.cells.nth(72).click()
+    port = address.strip("/").rpartition(":")[2]
+    expect(tab.locator("#alert")).to_contain_text(f"gridq play --port {port}")
+    tab.unroute("**/api/**")
+    expect(tab.locator("#alert")).to_be_hidden()
     view.shows(game)
 
 
@@ -136,6 +292,9 @@ def test_agents_show_values_and_windows_and_play_the_move_they_show(tab, address
     view.cells.nth(73).hover()
     expect(exact(".readout")).to_have_text("Row 9, column 2 is worth \u22121.000")
     expect(table(".window")).to_contain_text(re.compile(r"((-1|\d|E)\.){8}.+Updated [\d,]+ time"))
+    view.part("h2").hover()
+    expect(table(".window")).to_contain_text("The window it used")
+    expect(table(".remark")).to_have_text(re.compile("at random among.+never have been tried"))
     expect(view.part(".compared tr")).to_have_count(3)
 
     row, column = map(int, re.findall(r"\d+", exact(".next").inner_text()))
@@ -174,13 +333,41 @@ def test_a_position_is_pasted_and_painted_and_a_runs_name_stays_text(tab, addres
     expect(view.part(".agent .next").last).to_contain_text("Next move: row 2")
 
 
+def test_a_total_belongs_to_one_paste_and_a_stroke_is_one_step(tab, address):
+    view, rows = View(tab, address, "position"), "01??\n02??\n01??"
+    view.press("Paste…")
+    view.part("dialog [name=mines]").fill("2")
+    view.paste(f"4x3x4\n{rows}")
+    expect(view.part(".advice")).to_contain_text("that you gave, 2, in place of the text's 4")
+    view.paste(f"4x3x4\n{rows}")
+    expect(view.cells.nth(3)).to_have_text("67")
+    expect(view.part(".advice .problem")).to_have_count(0)
+
+    start, end = (view.cells.nth(cell).bounding_box() for cell in (0, 3))
+    view.part(".brushes [value='8']").check()
+    tab.mouse.move(start["x"] + 9, start["y"] + 9)
+    tab.mouse.down()
+    tab.mouse.move(end["x"] + 9, end["y"] + 9)  # in one jump
+    tab.mouse.up()
+    expect(view.board.locator("[data-kind~=n8]")).to_have_count(4)
+    expect(view.part(".advice")).to_contain_text("Impossible position: no layout of mines fits")
+    view.keys("Control+z")
+    expect(view.board.locator("[data-kind~=n8]")).to_have_count(0)
+    expect(view.cells.nth(3)).to_have_text("67")
+
+
 def test_sudoku_shows_clashes_rewards_and_refusals_and_an_agent_finishes(tab, address):
     view = View(tab, address, "sudoku")
     view.part(".agent select").select_option("sudoku-reference")
     view.press("Move")
     view.press("Move")
-    paid = [re.compile("Refused: .*box clash\u2212151$"), re.compile(r"column \d\u22121$")]
+    refusal = r"Refused: the cell already holds that digit \(.*box clash\)\u2212151$"
+    paid = [re.compile(refusal), re.compile(r"column \d\u22121$")]
     expect(view.part(".log li")).to_have_text(paid)
+    view.part(".agent select").select_option("sudoku-random")
+    view.press("Move")
+    expect(view.part(".log li")).to_have_count(1)
+    expect(view.part("h3")).to_have_text("Moves of random")
 
     view.paste("." * 12 + SOLVED[12:])
     expect(view.status).to_have_text("12 cells to fill")
@@ -199,6 +386,57 @@ def test_sudoku_shows_clashes_rewards_and_refusals_and_an_agent_finishes(tab, ad
     expect(view.cells).to_have_text(list(SOLVED))
 
 
+def test_sudoku_says_when_there_is_no_solution_and_when_a_move_is_forced(tab, address):
+    view = View(tab, address, "sudoku")
+    view.paste(UNSOLVABLE)
+    view.says(re.compile("^This puzzle has no solution"))
+    view.paste("1" + "." * 80)
+    view.says("80 cells to fill · this puzzle has several solutions")
+    view.paste(UNSOLVABLE.replace("532", "53."))
+    view.says("51 cells to fill")
+    view.cells.nth(2).click()
+    view.keys("2")
+    view.says("The 2 in row 1, column 3 leaves no solution.")
+    view.keys("u", *["ArrowDown"] * 4, "5")  # the only digit that fits the middle cell
+    view.says(re.compile(r"^Dead end: no digit fits row 5, column 5\."))
+    expect(view.board.locator(".stuck")).to_have_accessible_name("row 5, column 5: empty")
+    view.press("Restart")
+
+    view.part(".agent select").select_option("sudoku-hindsight")
+    view.press("Values")
+    expect(view.part(".remark")).to_contain_text("The move is forced: no other digit fits")
+    expect(view.board.locator(".move")).to_have_count(1)
+    expect(view.board.locator("span")).to_have_count(0)
+
+
+def test_sudoku_on_other_grids_and_a_late_puzzle_replaces_no_later_game(tab, address):
+    view = View(tab, address, "sudoku")
+    view.field("grid").select_option("4x4/diagonal")
+    view.field("seed").fill("5")
+    view.press("New puzzle")
+    expect(view.part("h2")).to_have_text("Easy, seed 5 · 4x4 diagonal")
+    expect(view.board.locator(".shaded")).to_have_count(8)
+    givens = view.cells.all_inner_texts()
+
+    with view.slow("sudoku/new") as sent:
+        view.keys("n")
+        sent()
+        view.field("grid").select_option("12x12")
+        view.press("Empty board")
+    view.keys("c", "d")
+    view.says("143 cells to fill")
+    expect(view.cells.first).to_have_text("C")
+    view.part(".agent select").select_option("sudoku-reference")
+    expect(view.part(".next")).to_contain_text("9x9 by specification")
+    view.paste("12343412" + "." * 8)
+    expect(view.part("dialog .problem")).to_contain_text("looks like a 4x4 Sudoku")
+    view.press("Cancel")
+
+    view.keys("u", "u")
+    expect(view.cells).to_have_text(givens)
+    expect(view.field("grid")).to_have_value("4x4/diagonal")
+
+
 def overflowing(page, selector):
     return page.eval_on_selector_all(
         selector, "all => all.filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.innerText)"
@@ -208,6 +446,7 @@ def overflowing(page, selector):
 def test_every_view_fits_wide_and_narrow_windows(tab, address):
     view = View(tab, address, "minesweeper")
     view.part("[name=preset]").select_option(label="Expert")
+    view.press("New game")
     expect(view.cells).to_have_count(480)
     for name in ("minesweeper", "position", "sudoku"):
         View(tab, address, name)

@@ -1,19 +1,27 @@
 """The server of `gridq play`, without a browser."""
 
 import json
+import shutil
 import socket
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hatchling.build import build_wheel
-from helpers import ROOT, TINY, board_of, count_solutions, pattern_board
+from helpers import ROOT, TINY, board_of, count_solutions, fits, pattern_board
 
 from gridq import catalog, checkpoints, load_agent, train
 from gridq.minesweeper.rules import Board
+from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.play.app import create_app
+from gridq.play.roster import Roster
+from gridq.play.sudoku import Question, next_move
+from gridq.seeds import derive_seed
+from gridq.sudoku.agents import SudokuAgent
+from gridq.sudoku.grid import NAMES, as_grid
 
 BEGINNER = {"rows": 9, "columns": 9, "mines": 10, "first_click": "zero", "seed": "3"}
 EMPTY = [0] * 81
@@ -66,6 +74,35 @@ def test_a_chord_needs_exactly_its_flags_and_a_wrong_flag_loses(ask, opened):
     assert chord(safe[:1])["hit"] == mine
 
 
+def test_a_lost_chord_keeps_the_position_and_the_flag_that_the_player_saw(ask):
+    """On this board the chord opens a zero, which spreads over the flag, and then a mine."""
+    for seed in range(100):
+        game = MinesweeperTask(Board(9, 9, 10), "test", seed).new_game(0)
+        game.step(40)
+        if game.view[40] == 1 and not game.mines & {30, *around(30)}:
+            break
+    body = BEGINNER | {"first_click": "safe", "seed": seed}
+    turns = [["open", [40]], ["flag", [31]], ["chord", [40]], ["open", [0]]]
+    state = ask("minesweeper/game", **body, turns=turns)
+    assert state["hit"] in game.mines and state["view"][31] >= 0
+    assert (state["seen"], state["flags"], state["turns"]) == (game.view, [31], 3)
+
+
+def test_a_no_guess_game_is_that_of_watch_and_playing_it_leaves_no_trace(ask):
+    game = MinesweeperTask(Board(9, 9, 10), "test", 3, no_guess=True).new_game(0)
+    body = BEGINNER | {"no_guess": True}
+    safe = [cell for cell in range(81) if cell not in game.mines]
+    assert ask("minesweeper/game", **body, turns=[["open", safe]])["won"]
+    assert ask("minesweeper/game", **body, turns=[])["view"] == game.view
+
+
+@pytest.mark.parametrize(("rule", "risk"), [("safe", 0), ("zero", 0), ("none", 10 / 81)])
+def test_the_first_click_setting_gives_the_risk_on_an_untouched_board(ask, opened, rule, risk):
+    body = BEGINNER | {"first_click": rule, "agent": "minesweeper-exact"}
+    assert ask("minesweeper/think", **body, view=[-1] * 81)["opening_risk"] == risk
+    assert "opening_risk" not in ask("minesweeper/think", **body, view=opened.view)
+
+
 def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(client, ask, opened):
     listed = {each["name"]: each["game"] for each in client.get("/api/setup").json["agents"]}
     assert listed.keys() == catalog.AGENTS.keys() - {"minesweeper-demo"}
@@ -81,6 +118,7 @@ def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(clien
         answer = ask(f"{game}/think", agent=name, **body)
         assert np.allclose(np.array(answer["values"], float), expected[0], 0, 1e-4, True), name
         assert ask(f"{game}/think", agent=name, **body) == answer
+        assert "zero rule" not in answer["aid"] and ":RUN" not in catalog.AGENTS[name]
 
 
 def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opened):
@@ -100,6 +138,26 @@ def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opene
     assert (found["known"], found["values"], found["updates"]) == (False, None, 0)
 
 
+def test_a_tables_move_comes_with_the_window_that_it_chose_from(ask):
+    """By the specification it takes a window with the best value, and then that value's cell."""
+    table = load_agent("minesweeper-tabular").table
+    for seed in range(45, 60):
+        game = MinesweeperTask(Board(9, 9, 10), "test", seed).new_game(0)
+        game.step(40)
+        body = BEGINNER | {"seed": seed, "agent": "minesweeper-tabular", "view": game.view}
+        answer = ask("minesweeper/think", **body)
+        table.rng.seed(derive_seed("play", seed, game.view.count(-1)))
+        options = states(game.view, 9, 9)
+        worth = [max(table.q.get(key, [-np.inf])) for key, _ in options]
+        key, cells = table.rng.choice(
+            [x for x, y in zip(options, worth, strict=True) if y == max(worth)]
+        )
+        used = answer["windows"][answer["plan"][0]]
+        assert (used["key"], used["cells"]) == (key, list(cells))
+        values = np.array(answer["values"], float)
+        assert answer["ties"] == (values == np.nanmax(values)).sum()
+
+
 @pytest.mark.parametrize(
     "text",
     ["4x3x3\n01??\n12F?\n????", "2x2x1\n1?\n?<b>", "2x2x1\n3?\n??", "2x2x9\n1?\n??", "1?\n??", " "],
@@ -109,6 +167,16 @@ def test_a_position_gets_the_analysis_or_the_message_of_hint(ask, gridq, text):
     status, out, error = gridq("hint", "the position", "--json")
     refusal = {"error": error.removeprefix("gridq: ").strip()}
     assert ask("minesweeper/hint", text=text) == (refusal if status else json.loads(out))
+
+
+def test_a_painted_position_is_analysed_as_its_text_is(ask):
+    read = ask("minesweeper/read", text="4x3x4\n01?F\n02??\n01??", mines=2)
+    warnings, analysis = (
+        read.pop("warnings"),
+        ask("minesweeper/hint", text="4x3x2\n01?F\n02??\n01??"),
+    )
+    assert ask("minesweeper/analyse", **read) == analysis
+    assert "in place of the text's 4" in warnings[0] and "Wrong flags" in analysis["warnings"][0]
 
 
 def test_a_new_puzzle_is_the_one_that_create_makes(ask, gridq):
@@ -136,6 +204,96 @@ def test_clashes_are_the_cells_that_share_a_unit_and_a_digit(ask):
             if any(a != b and board[a] == board[b] != 0 and units[a] & units[b] for b in range(81))
         ]
         assert ask("sudoku/check", board=board)["clashes"] == expected
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_agent_moves_on_every_grid_and_a_clash_is_found_in_every_unit(ask, name):
+    grid = as_grid(name)
+    board, unit = [0] * grid.cells, grid.units[-1]
+    board[unit[0]] = grid.size
+    body = {"grid": name, "givens": board, "board": board, "moves": 0}
+    answer = ask("sudoku/think", **body, agent="sudoku-fewest")
+    assert len(answer["values"]) == grid.actions and not answer["move"]["refused"]
+    assert answer["values"][unit[-1] * grid.size + grid.size - 1] is None
+    refusal = ask("sudoku/agent", agent="sudoku-reference", grid=name).get("error", "")
+    assert ("9x9 by specification" in refusal) == (name != "9x9")
+    board[unit[-1]] = grid.size
+    assert ask("sudoku/check", grid=name, board=board)["clashes"] == [unit[0], unit[-1]]
+
+
+def test_a_dead_end_names_its_cell_or_its_digit(ask):
+    def stuck(rows):
+        board = [int(digit) for digit in rows.replace(" ", "")]
+        return ask("sudoku/check", grid="4x4", board=board)["stuck"]
+
+    assert stuck("1200 0000 0000 0000") is None
+    no_digit = {"cells": [3], "message": "no digit fits row 1, column 4"}
+    assert stuck("1230 0004 0000 0000") == no_digit
+    no_place = {"cells": [2, 3], "message": "row 1 has no place left for its 4"}
+    assert stuck("1200 0040 0000 0000") == no_place
+
+
+def test_the_digit_that_left_no_solution_is_named(ask):
+    rng, found = np.random.default_rng(0), set()
+    givens = pattern_board() * (rng.random((9, 9)) < 0.45)
+    for _ in range(8):
+        board, order, first = givens.copy(), [], None
+        for cell in rng.permutation(np.flatnonzero(givens == 0))[:3].tolist():
+            fitting = [digit for digit in range(1, 10) if fits(board, *divmod(cell, 9), digit)]
+            board.flat[cell] = rng.choice(fitting or [0])
+            order.append(cell)
+            first = cell if first is None and not count_solutions(board) else first
+        body = {"givens": givens.ravel().tolist(), "board": board.ravel().tolist(), "order": order}
+        answer = ask("sudoku/solutions", **body)
+        assert answer["puzzle"] == ("solved", "several")[count_solutions(givens) - 1]
+        assert (answer["spoiler"] or {}).get("cell") == first
+        found.add(first and order.index(first))
+    assert len(found) > 2
+
+
+class Scripted(SudokuAgent):
+    """Plays one move, and has no values to give."""
+
+    def __init__(self, cell, digit, strict):
+        self.action, self.strict = 4 * cell + digit - 1, strict
+
+    def act(self, boards, givens, grid):
+        return [self.action]
+
+
+@pytest.mark.parametrize(
+    ("move", "moves", "why", "notes"),
+    [
+        ((0, 3, False), 0, "the cell is a given", []),
+        ((1, 2, False), 0, "the cell already holds that digit", []),
+        ((1, 3, True), 0, "the cell is filled, and its rules allow no overwriting", []),
+        ((4, 1, True), 0, "the 1 is already in column 1 and box 1", []),
+        ((1, 1, False), 0, "the 1 is already in row 1 and box 1, so it cannot overwrite the 2", []),
+        ((1, 3, False), 0, None, ["overwrites the 2"]),
+        ((2, 3, False), 499, None, ["time-out: that was the last of its 500 moves"]),
+        ((6, 4, True), 0, None, ["leads to a dead end, which ends its game"]),
+    ],
+)
+def test_a_move_is_explained_and_unwanted_values_are_not_computed(move, moves, why, notes):
+    boards = {"givens": [1] + [0] * 15, "board": [1, 2] + [0] * 14}
+    asked = Question(grid="4x4", **boards, agent="", moves=moves, values="none")
+    said = next_move(Scripted(*move), asked)["move"]
+    assert (said["why"], said["notes"]) == (why, notes)
+
+
+def test_a_move_that_a_rule_plays_comes_without_the_networks_values(ask):
+    def think(agent, board):
+        body = {"givens": board, "board": board, "moves": 0, "values": "used"}
+        return ask("sudoku/think", agent=agent, **body)
+
+    row = [*range(1, 9)] + [0] * 73
+    answer = think("sudoku-hindsight", row)
+    assert (answer["move"]["cell"], answer["forced"]) == (8, "no other digit fits that cell")
+    assert "values" not in answer
+    ones = [int(cell in (12, 24, 28, 56)) for cell in range(81)]
+    assert think("sudoku-hindsight", ones)["forced"] == "row 1 has no other place for its 1"
+    for answer in (think("sudoku-hindsight", EMPTY), think("sudoku-random", row)):
+        assert answer["values"] and not answer["forced"]
 
 
 def test_reference_moves_are_paid_and_refused_as_the_specification_says(ask):
@@ -173,6 +331,71 @@ def test_runs_are_listed_by_name_and_no_request_can_name_a_file(opened):
     assert not Path("imported").exists()
 
 
+def test_an_agent_in_use_keeps_no_request_waiting_and_is_used_again():
+    roster, agent = Roster(None), ("minesweeper", "minesweeper-random")
+    with roster.borrow(*agent) as first, roster.borrow(*agent) as second:
+        assert first is not second
+    with roster.borrow(*agent) as third:
+        assert third in (first, second)
+
+
+def test_a_run_that_another_games_replaces_is_refused_and_then_listed_anew(opened):
+    (run := Path("checkpoints/config/run")).mkdir(parents=True)
+    shutil.copy(catalog.PRETRAINED / "minesweeper-dqn.ckpt", run / "best.ckpt")
+    client = create_app().test_client()
+    shutil.copy(catalog.PRETRAINED / "sudoku-selfplay.ckpt", run / "best.ckpt")
+    body = BEGINNER | {"view": opened.view, "agent": "config/run"}
+    answer = client.post("/api/minesweeper/think", json=body)
+    assert answer.status_code == 400 and "another game" in answer.json["error"]
+    assert client.get("/api/setup").json["agents"][-1]["game"] == "sudoku"
+
+
+NETWORKS = """
+import torch
+
+class Left(torch.nn.Module):
+    sign, size = -1, 1
+
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.ones(self.size))
+
+    def forward(self, boards, mines):
+        return self.sign * self.weight * torch.arange(boards[0].numel())[None] / 100
+
+class Right(Left):
+    sign = 1
+
+class Other(Left):
+    size = 2
+"""
+
+
+def test_runs_that_need_a_class_are_listed_with_each_given_one_that_fits(capsys):
+    Path("own.py").write_text(NETWORKS)
+    saved = checkpoints.load(catalog.PRETRAINED / "minesweeper-dqn.ckpt")
+    saved["config"] = catalog.make_recipe(
+        "minesweeper-dqn", {"network.name": "custom"}
+    ).model_dump()
+    saved["weights"] = {"weight": torch.ones(1)}
+    Path("checkpoints/config/run").mkdir(parents=True)
+    checkpoints.save(saved, Path("checkpoints/config/run/last.ckpt"))
+
+    def moves(*classes):
+        client = create_app(None, [f"own.py:{name}" for name in classes]).test_client()
+        body = {"rows": 1, "columns": 5, "mines": 2, "view": [-1, -1, 2, -1, -1]}
+        return {
+            x["name"]: client.post("/api/minesweeper/think", json=body | {"agent": x["name"]}).json
+            for x in client.get("/api/setup").json["agents"]
+            if x["own"]
+        }
+
+    assert not moves() and list(moves("Other", "Left")) == ["config/run"]
+    assert "fits your network Other" in capsys.readouterr().err
+    assert list(moves("Left", "Right")) == ["config/run #1", "config/run #2"]
+    assert all("values" in answer for answer in moves("Left", "Right").values())
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -198,6 +421,12 @@ def test_a_foreign_host_or_origin_is_refused(client, headers, status):
     [
         ("minesweeper/game", BEGINNER | {"rows": 51, "turns": []}, "rows"),
         ("minesweeper/game", BEGINNER | {"mines": 80, "turns": []}, "impossible"),
+        ("minesweeper/game", BEGINNER | {"mines": 9999, "turns": []}, "9x9 holds 1 to 72 mines"),
+        ("minesweeper/game", BEGINNER | {"mines": 2.5, "turns": []}, "mines must be a whole"),
+        ("minesweeper/game", BEGINNER | {"rows": 1, "columns": 2, "turns": []}, "no room"),
+        ("sudoku/check", {"board": EMPTY, "grid": "6x6"}, "36 numbers"),
+        ("sudoku/check", {"board": [10] * 81}, "0 to 9"),
+        ("sudoku/read", {"text": "1234" + "." * 12}, "4x4 Sudoku: choose"),
         ("minesweeper/game", BEGINNER | {"seed": "1" * 5000, "turns": []}, "seed"),
         ("minesweeper/game", BEGINNER | {"turns": [["flag", [-1]]]}, "not on"),
         ("minesweeper/game", BEGINNER | {"turns": [["flag", [0]]] * 10_001}, "turns"),
@@ -226,8 +455,9 @@ def test_a_busy_port_gets_a_clear_message(gridq):
     assert (status, out) == (2, "") and f"port {port}" in error and "--port" in error
 
 
-def test_a_bad_device_is_refused_before_the_server_starts(gridq):
-    status, out, error = gridq("play", "--port", 0, "--no-browser", "--device", "abacus")
+@pytest.mark.parametrize("option", ["--device", "--network"])
+def test_a_bad_device_or_network_is_refused_before_the_server_starts(gridq, option):
+    status, out, error = gridq("play", "--port", 0, "--no-browser", option, "abacus")
     assert (status, out) == (2, "") and "abacus" in error
 
 
@@ -241,6 +471,7 @@ def test_the_wheel_has_every_file_of_the_page(tmp_path, monkeypatch):
 def test_the_server_listens_on_loopback_alone(gridq, monkeypatch):
     bound = []
     monkeypatch.setattr("signal.signal", lambda number, handler: None)
+    monkeypatch.setattr("sys.setswitchinterval", lambda seconds: None)
     serve = "werkzeug.serving.BaseWSGIServer.serve_forever"
     monkeypatch.setattr(serve, lambda server: bound.append(server.socket.getsockname()))
     out = gridq("play", "--port", 0, "--no-browser")[1]

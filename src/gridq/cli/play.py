@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import webbrowser
 from argparse import Namespace
 from threading import Thread
@@ -24,9 +25,13 @@ def run(arguments: Namespace) -> None:
             "Choose another with --port N, or any free one with --port 0"
         ) from error
     with listener:
-        port, app = listener.getsockname()[1], create_app(arguments.device)
+        app = create_app(arguments.device, getattr(arguments, "network", None) or ())
+        port = listener.getsockname()[1]
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
     logging.getLogger("werkzeug").setLevel(logging.WARNING)  # no line for each request
+    # A network gives up Python's lock at every operation. Beside a slow count of layouts it would
+    # wait 5 ms, the default, to get it back each time.
+    sys.setswitchinterval(1e-4)
     # There is nothing to save, and an orderly exit would abort on a thread that is inside torch.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     address = f"http://{LOOPBACK}:{port}/"

@@ -1,17 +1,19 @@
 """The web application: the page's files, its API, and the guards round both."""
 
 import mimetypes
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Flask, Response, abort, request
-from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from gridq.display.progress import say
 from gridq.display.render import SHADES
 from gridq.errors import InputError
 from gridq.minesweeper.rules import NAMED_BOARDS
 from gridq.play import minesweeper, sudoku
 from gridq.play.roster import Roster
+from gridq.sudoku.grid import SYMBOLS
 from gridq.sudoku.puzzles.grading import LEVELS
 
 LOOPBACK = "127.0.0.1"
@@ -21,12 +23,15 @@ POLICY = "default-src 'self'; frame-ancestors 'none'"
 Refusal = tuple[dict[str, str], int]
 
 
-def create_app(device: str | None = None) -> Flask:
+def create_app(device: str | None = None, networks: Sequence[str | type] = ()) -> Flask:
+    """`networks` are the user's own classes. The runs that need one of them are listed too."""
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     app = Flask(__name__)
     # Checking Host keeps out a site that points its own name at this machine.
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
-    roster = Roster(device)
+    roster = Roster(device, networks)
+    for network in roster.unused_networks():
+        say(f"No run under checkpoints/ fits your network {network.__name__} yet.")
     app.register_blueprint(minesweeper.api(roster), url_prefix="/api/minesweeper")
     app.register_blueprint(sudoku.api(roster), url_prefix="/api/sudoku")
 
@@ -42,6 +47,8 @@ def create_app(device: str | None = None) -> Flask:
             "most_side": minesweeper.MOST_SIDE,
             "levels": LEVELS,
             "shades": SHADES,
+            "grids": sudoku.grids(),
+            "symbols": SYMBOLS,
         }
 
     @app.before_request
@@ -58,11 +65,6 @@ def create_app(device: str | None = None) -> Flask:
     @app.errorhandler(InputError)
     def bad_input(error: InputError) -> Refusal:
         return {"error": str(error)}, 400
-
-    @app.errorhandler(ValidationError)
-    def bad_request(error: ValidationError) -> Refusal:
-        first = error.errors()[0]
-        return {"error": f"{first['loc'][0] if first['loc'] else 'request'}: {first['msg']}"}, 400
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Refusal:

@@ -1,21 +1,24 @@
-"""The page's Sudoku: puzzles, clashes, and an agent's values, move and reward."""
+"""The page's Sudoku: puzzles, what is wrong with a board, and an agent's values and move."""
 
+from functools import cache, lru_cache
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from flask import Blueprint
 from pydantic import Field
 
 from gridq.errors import InputError, unknown
+from gridq.play import sudoku_words as words
 from gridq.play.messages import Request, Seed, numbers
 from gridq.play.roster import Roster
 from gridq.seeds import derive_seed
-from gridq.sudoku.grid import UNITS, find_clash
+from gridq.sudoku.grid import NAMES, SYMBOLS, Grid, as_grid, find_clash
 from gridq.sudoku.puzzles.creating import create
-from gridq.sudoku.puzzles.formats import parse_puzzles
-from gridq.sudoku.puzzles.grading import LEVELS
-from gridq.sudoku.rules import Sudoku, is_dead_end
+from gridq.sudoku.puzzles.formats import OtherSize, parse_puzzles
+from gridq.sudoku.puzzles.grading import LEVELS, levels
+from gridq.sudoku.puzzles.solving import verdict
+from gridq.sudoku.task import game_for
 
 GAME, MAKER = "sudoku", "sudoku-selfplay"
 FAULTS = {
@@ -24,27 +27,61 @@ FAULTS = {
     "box_clash": "box clash",
 }
 
-Digits = Annotated[list[Annotated[int, Field(ge=0, le=9)]], Field(min_length=81, max_length=81)]
+Digits = list[Annotated[int, Field(ge=0, le=len(SYMBOLS))]]
 
 
-class Order(Request):
+class OnGrid(Request):
+    grid: str = "9x9"
+
+    def named_grid(self) -> Grid:
+        if self.grid not in NAMES:
+            raise unknown("grid", self.grid[:40], NAMES)
+        return as_grid(self.grid)
+
+    def shaped(self, name: str) -> np.ndarray:
+        """The digits of the field `name`, as (size, size)."""
+        grid, digits = self.named_grid(), getattr(self, name)
+        if len(digits) != grid.cells or max(digits) > grid.size:
+            raise InputError(f"{name} must be {grid.cells} numbers from 0 to {grid.size}")
+        return np.array(digits, np.int8).reshape(grid.shape)
+
+
+class Order(OnGrid):
     level: str
     seed: Seed
 
 
-class Text(Request):
+class Text(OnGrid):
     text: str
 
 
-class Entries(Request):
+class Pick(OnGrid):
+    agent: str
+
+
+class Entries(OnGrid):
     board: Digits
 
 
-class Question(Entries):
-    agent: str
+class Begun(Entries):
     givens: Digits
+
+    def boards(self) -> tuple[np.ndarray, np.ndarray]:
+        board, givens = self.shaped("board"), self.shaped("givens")
+        if ((givens > 0) & (givens != board)).any():
+            raise InputError("the board must keep its givens")
+        return board, givens
+
+
+class Progress(Begun):
+    order: list[int] = Field(default=[])  # the cells, as they were filled
+
+
+class Question(Begun):
+    agent: str
     moves: int = Field(ge=0, le=10**6)  # that this agent has made, towards its time limit
     seed: Seed = 0
+    values: Literal["all", "used", "none"] = "all"  # "used" has none where a rule plays the move
 
 
 def api(roster: Roster) -> Blueprint:
@@ -56,56 +93,112 @@ def api(roster: Roster) -> Blueprint:
         if asked.level not in LEVELS:
             raise unknown("level", asked.level[:40], LEVELS)
         with roster.borrow(GAME, MAKER, asked.seed) as agent:
-            puzzle, _ = next(create(agent, asked.level, asked.seed))
+            puzzle, _ = next(create(agent, asked.level, asked.seed, asked.named_grid()))
         return {"givens": puzzle.ravel().tolist()}
 
     @routes.post("/read")
     def read() -> dict[str, Any]:
-        first, *more = islice(parse_puzzles(Text.read().text.splitlines(), "the pasted text"), 2)
-        if problem := first.problem or find_clash(first.board):
-            raise InputError(f"{first.place}: {problem}")
-        return {"givens": first.board.ravel().tolist(), "more": bool(more)}
+        return first_puzzle(Text.read())
 
     @routes.post("/check")
     def check() -> dict[str, Any]:
-        board = np.array(Entries.read().board, np.int8)
-        digits = board[UNITS]  # (27, 9)
+        asked = Entries.read()
+        board, grid = asked.shaped("board"), asked.named_grid()
+        digits = board.take(grid.unit_cells)  # (units, size)
         repeated = ((digits[:, :, None] == digits[:, None]).sum(axis=2) > 1) & (digits > 0)
+        stuck = words.dead_end(board, grid)
         return {
-            "clashes": np.unique(UNITS[repeated]).tolist(),
-            "clash": find_clash(board),
-            "dead_end": is_dead_end(board.reshape(9, 9)),
+            "clashes": np.unique(grid.unit_cells[repeated]).tolist(),
+            "clash": find_clash(board, grid),
+            "dead_end": bool(stuck),
+            "stuck": stuck,
         }
+
+    @routes.post("/solutions")
+    def solutions() -> dict[str, Any]:
+        """The status that `gridq solve` gives the puzzle, and any digit that has spoilt it."""
+        asked = Progress.read()
+        (board, givens), grid = asked.boards(), asked.named_grid()
+        status = _status(givens.tobytes(), grid) if givens.any() else "several"
+        hopeless = status in ("no_solution", "clash")
+        spoiler = None if hopeless else words.spoiler(board, givens, asked.order, grid)
+        return {"puzzle": status, "spoiler": spoiler}
+
+    @routes.post("/agent")
+    def introduce() -> dict[str, Any]:
+        asked = Pick.read()
+        with roster.borrow(GAME, asked.agent) as agent:
+            return _traits(agent, asked.named_grid())
 
     @routes.post("/think")
     def think() -> dict[str, Any]:
         asked = Question.read()
-        with roster.borrow(
-            GAME, asked.agent, derive_seed("play", asked.seed, asked.moves)
-        ) as agent:
+        seed = derive_seed("play", asked.seed, asked.moves)
+        with roster.borrow(GAME, asked.agent, seed) as agent:
             return next_move(agent if any(asked.givens) else agent.hasty(), asked)
 
     return routes
 
 
+@cache
+def grids() -> list[dict[str, Any]]:
+    """What the page needs to draw each named grid."""
+    return [
+        {
+            "name": grid.name,
+            "size": grid.size,
+            "box": grid.box,
+            "shaded": np.flatnonzero(grid.shaded).tolist(),
+            "levels": levels(grid),
+        }
+        for grid in map(as_grid, NAMES)
+    ]
+
+
+def first_puzzle(asked: Text) -> dict[str, Any]:
+    grid = asked.named_grid()
+    puzzles = parse_puzzles(asked.text.splitlines(), "the pasted text", grid=grid)
+    try:
+        first, *more = islice(puzzles, 2)
+    except OtherSize as error:
+        raise InputError(f"that looks like a {error.grid} Sudoku: choose its grid above") from error
+    if problem := first.problem or find_clash(first.board, grid):
+        raise InputError(f"{first.place}: {problem}")
+    return {"givens": first.board.ravel().tolist(), "more": bool(more)}
+
+
+@lru_cache(maxsize=64)
+def _status(givens: bytes, grid: Grid) -> str:
+    return verdict(np.frombuffer(givens, np.int8).reshape(grid.shape), grid).status
+
+
+def _traits(agent: Any, grid: Grid) -> dict[str, Any]:
+    agent.check_grid(grid)
+    return {"strict": agent.strict, "aid": agent.aid}
+
+
 def next_move(agent: Any, asked: Question) -> dict[str, Any]:
     """The agent's values and its move, with what its rules make of that move."""
-    board, givens = (np.array(x, np.int8).reshape(9, 9) for x in (asked.board, asked.givens))
-    if ((givens > 0) & (givens != board)).any():
-        raise InputError("the board must keep its givens")
-    if clash := find_clash(board):
+    (board, givens), grid = asked.boards(), asked.named_grid()
+    answer = _traits(agent, grid)
+    if clash := find_clash(board, grid):
         raise InputError(f"an agent needs a board without a clash: {clash}")
-    game = Sudoku(board, agent.strict, time_limit=agent.time_limit)
+    game = game_for(agent, board, grid)
     game.givens, game.moves = givens > 0, asked.moves
-    about = {"strict": agent.strict, "aid": agent.aid}
     if game.done or game.moves >= game.time_limit:
-        return about | {
-            "ending": "complete" if game.won else "dead end" if game.lost else "out of time"
-        }
+        ending = "complete" if game.won else "dead end" if game.lost else "out of time"
+        return answer | {"ending": ending}
 
-    seen = board[None], game.givens[None]
-    values, action = agent.values(*seen), int(agent.act(*seen)[0])
-    cell, digit = action // 9, action % 9 + 1
-    refused = [FAULTS[fault] for fault in game.faults(*divmod(cell, 9), digit)]
-    move = {"cell": cell, "digit": digit, "reward": game.step(action), "refused": refused}
-    return about | {"values": numbers(values), "move": move}
+    seen = board[None], game.givens[None], grid
+    action = int(agent.act(*seen)[0])
+    forced = words.why_forced(game, action) if getattr(agent, "forced_by_rule", False) else None
+    if asked.values == "all" or (asked.values == "used" and not forced):
+        answer["values"] = numbers(agent.values(*seen))
+
+    cell, digit = action // grid.size, action % grid.size + 1
+    refused = [FAULTS[fault] for fault in game.faults(*divmod(cell, grid.size), digit)]
+    move = {"cell": cell, "digit": digit, "refused": refused}
+    move["why"] = words.why_refused(game, cell, digit) if refused else None
+    move["reward"] = game.step(action)
+    move["notes"] = words.effects(game, 0 if refused else int(board.flat[cell]))
+    return answer | {"move": move, "forced": forced}

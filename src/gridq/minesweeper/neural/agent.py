@@ -31,7 +31,7 @@ class NetworkAgent(MinesweeperAgent):
     `views` of the board's eight symmetries if `symmetries` is set. No solver helps it.
     """
 
-    aid = "under the zero rule, a rule picks the first click"
+    aid = "where the first click opens an area, a rule picks that click"
     opens_by_rule = True
 
     def __init__(

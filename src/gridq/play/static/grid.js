@@ -1,42 +1,55 @@
-// A board of cells that the mouse and the keyboard can point at. It redraws only what changed.
+// A board of cells that a mouse, a finger and the keyboard can point at. It redraws only the
+// cells that changed.
 import { make, place, tile } from "./widgets.js";
 
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-let grids = 0;
+const ARROWS = { arrowup: [-1, 0], arrowdown: [1, 0], arrowleft: [0, -1], arrowright: [0, 1] };
+const HOLD = 450; // milliseconds that make a touch a long press
+const grids = new Map(); // by element
+
+export const gridAt = (element) => grids.get(element);
 
 export class Grid {
-  // `onPoint(cell or null)`, `onPress(cell, event)`, and `onKey(key, cell)`: true if it was used.
-  constructor(parent, label, { onPoint, onPress, onKey }) {
+  // Handlers: `onPoint(cell or null)`, `onPress(cell, mouse event)`, and `onHold(cell)`.
+  constructor(parent, label, { onPoint, onPress, onHold }) {
     this.element = make("div", { className: "grid", role: "grid", tabIndex: 0, ariaLabel: label });
     parent.append(this.element);
-    Object.assign(this, { id: `grid${++grids}`, cells: [], marks: {}, cursor: 0, onPoint });
+    grids.set(this.element, this);
+    Object.assign(this, { id: `grid${grids.size}`, cells: [], marks: {}, cursor: 0, onPoint });
 
     const cellOf = (event) => this.cells.indexOf(event.target.closest("[role=gridcell]"));
     const byKeyboard = () => (this.element.matches(":focus-visible") ? this.cursor : null);
+    // A finger does not hover: the cell that it taps stays pointed at.
+    const hovers = (event) => event.pointerType !== "touch";
+    let timer, held;
     Object.assign(this.element, {
-      onpointerover: (event) => cellOf(event) >= 0 && onPoint(cellOf(event), event),
-      onpointerleave: () => onPoint(byKeyboard()),
+      onpointerover: (event) => hovers(event) && cellOf(event) >= 0 && onPoint(cellOf(event)),
+      onpointerleave: (event) => (hovers(event) ? onPoint(byKeyboard()) : clearTimeout(timer)),
       onfocus: () => byKeyboard() !== null && this.moveTo(this.cursor),
-      onblur: () => onPoint(null),
+      // A tap on another board has pointed at its cell by now.
+      onblur: (event) => gridAt(event.relatedTarget) || onPoint(null),
       oncontextmenu: (event) => event.preventDefault(),
+      onpointerdown: (event) => {
+        clearTimeout(timer);
+        held = false;
+        if (hovers(event) || !onHold || cellOf(event) < 0) return;
+        timer = setTimeout(() => {
+          held = true;
+          onHold(cellOf(event));
+        }, HOLD);
+      },
       // Not `pointerdown`, which a finger also sends when it only means to scroll.
       onmousedown: (event) => {
         if (event.button === 1) event.preventDefault();
-        if (cellOf(event) < 0) return;
+        if (held || cellOf(event) < 0) return;
         this.moveTo(cellOf(event), false);
         onPress?.(this.cursor, event);
-      },
-      onkeydown: (event) => {
-        const undo = (event.ctrlKey || event.metaKey) && event.key === "z";
-        if (!undo && (event.ctrlKey || event.metaKey || event.altKey)) return;
-        const key = undo ? "u" : event.key.toLowerCase();
-        if (this.walk(event.key) || onKey?.(key, this.cursor)) event.preventDefault();
       },
     });
   }
 
+  // Moves the cursor by an arrow key, Home or End. False for any other key.
   walk(key) {
-    const step = { ...ARROWS, Home: [0, -this.columns], End: [0, this.columns] }[key];
+    const step = { ...ARROWS, home: [0, -this.columns], end: [0, this.columns] }[key];
     if (!step) return false;
     const within = (at, size) => Math.min(Math.max(at, 0), size - 1);
     const row = within(Math.floor(this.cursor / this.columns) + step[0], this.rows);
@@ -52,9 +65,23 @@ export class Grid {
     this.onPoint(cell);
   }
 
+  // The cells on the line between two mouse events. A quick drag sends few events.
+  between(from, to) {
+    const { left, top, width } = this.element.getBoundingClientRect();
+    const size = (width - 1) / this.columns;
+    const [across, down] = [to.clientX - from.clientX, to.clientY - from.clientY];
+    const steps = Math.ceil((4 * Math.hypot(across, down)) / size);
+    return Array.from({ length: steps }, (_, step) => [
+      Math.floor((from.clientY + (down * (step + 1)) / steps - top - 1) / size),
+      Math.floor((from.clientX + (across * (step + 1)) / steps - left - 1) / size),
+    ])
+      .filter(([row, column]) => row >= 0 && row < this.rows && column >= 0 && column < this.columns)
+      .map(([row, column]) => row * this.columns + column);
+  }
+
   resize(rows, columns) {
     if (rows === this.rows && columns === this.columns) return;
-    Object.assign(this, { rows, columns, cursor: 0, marks: {}, looks: [] });
+    Object.assign(this, { rows, columns, cursor: 0, marks: {}, drawn: [] });
     this.cells = Array.from({ length: rows * columns }, (_, cell) =>
       make("div", { role: "gridcell", id: `${this.id}-${cell}` }),
     );
@@ -65,7 +92,6 @@ export class Grid {
     );
     this.element.style.setProperty("--columns", columns);
     this.element.style.setProperty("--rows", rows);
-    this.element.append((this.outline = make("div", { className: "frame", hidden: true })));
     this.mark("cursor", [0]);
   }
 
@@ -74,31 +100,18 @@ export class Grid {
     this.cells.forEach((element, cell) => {
       const wanted = look(cell);
       const signature = JSON.stringify(wanted);
-      if (this.looks[cell] === signature) return;
-      this.looks[cell] = signature;
-      const { kind, label, text = "", colours, tiles = [] } = wanted;
-      element.ariaLabel = `${place(cell, this.columns)}: ${label}`;
-      Object.assign(element.style, colours ?? { backgroundColor: "", color: "" });
-      // A new colour alone needs no new layout.
-      if (element.dataset.kind !== kind) element.dataset.kind = kind;
-      if (element.textContent === String(text) && !tiles.length && !element.children.length) return;
-      element.replaceChildren(text, ...tiles.map((parts) => tile(...parts)));
+      if (this.drawn[cell] === signature) return;
+      this.drawn[cell] = signature;
+      element.ariaLabel = `${place(cell, this.columns)}: ${wanted.label}`;
+      this.paint(cell, wanted);
     });
   }
 
-  // Draws a frame round a block of cells, given in row order. Off-board ones are negative.
-  frame(cells) {
-    const inside = cells.filter((cell) => cell >= 0);
-    this.outline.hidden = !inside.length;
-    const [first, last] = [inside[0], inside.at(-1)];
-    const [top, left] = [Math.floor(first / this.columns), first % this.columns];
-    const [height, width] = [
-      Math.floor(last / this.columns) - top + 1,
-      (last % this.columns) - left + 1,
-    ];
-    for (const [side, size] of Object.entries({ top, left, height, width })) {
-      this.outline.style[side] = `calc(${size} * var(--cell))`;
-    }
+  paint(cell, { kind, text = "", colours, tiles = [] }) {
+    const element = this.cells[cell];
+    element.dataset.kind = kind;
+    Object.assign(element.style, colours ?? { backgroundColor: "", color: "" });
+    element.replaceChildren(text, ...tiles.map((parts) => tile(...parts)));
   }
 
   // Gives these cells, and no others, the class `name`.

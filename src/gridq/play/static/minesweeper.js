@@ -1,147 +1,202 @@
 // A game of Minesweeper. The page keeps the board's settings and the turns; the server plays them.
-import { Desk, HIDDEN, openLook } from "./desk.js";
-import { ask, newSeed, recall, remember } from "./server.js";
-import { Autoplay, capital, count, place, queue, setup, warn } from "./widgets.js";
+import { newSeed, Pilot, queue, Settings } from "./controls.js";
+import { Desk } from "./desk.js";
+import { HIDDEN, openLook } from "./panel.js";
+import { ask, setup, warn } from "./server.js";
+import { History } from "./storage.js";
+import { capital, count, place, write } from "./widgets.js";
 
 const section = document.getElementById("minesweeper");
-const form = section.querySelector("form");
+const part = (selector) => section.querySelector(selector);
+const form = part("form");
 const fields = form.elements;
-const SETTINGS = ["rows", "columns", "mines", "first_click", "seed"];
+const FIRST = { rows: 9, columns: 9, mines: 10, first_click: "safe", no_guess: false };
 
-let game = recall("minesweeper", {
-  rows: 9,
-  columns: 9,
-  mines: 10,
-  first_click: "safe",
-  seed: newSeed(),
-  turns: [],
+const games = new History("minesweeper", { ...FIRST, seed: newSeed(), turns: [] });
+const settings = new Settings(form, [...Object.keys(FIRST), "seed"], showPreset);
+const pilot = new Pilot(fields.speed, "minesweeper speed");
+const desk = new Desk(part(".desk"), "Your game", {
+  onPress,
+  onHold: flag,
+  onPick: () => pilot.stop(),
 });
-let state; // the server's answer for `game`
-const inOrder = queue();
-const autoplay = new Autoplay(fields.speed, "minesweeper speed");
-const desk = new Desk(section.querySelector(".desk"), "Your game", { onPress, onKey }, play);
-const over = () => state.won || state.hit !== null;
+const inOrder = queue(); // every change of game goes through this
+let state = null; // the server's answer for `games.now`
+let starting = null; // a new game that the server has not answered for yet
+let pressed = null; // the cell of the last click
 
-// `edit()` gives what to change, or nothing. A game that the server refuses changes nothing.
-function change(edit) {
-  return inOrder(async () => {
-    const edits = edit();
-    if (!edits) return false;
-    const next = { ...game, ...edits };
-    state = await ask("minesweeper/game", next);
-    game = { ...next, turns: next.turns.slice(0, state.turns) };
-    remember("minesweeper", game);
-    warn();
-    draw();
-    return true;
+const over = () => state.won || state.hit !== null;
+const replay = (game) => ask("minesweeper/game", game);
+const sizeOf = ({ rows, columns, mines }) => `${rows}x${columns}/${mines}`;
+// Whether a click on the board that is shown can be meant as the first click of `game`.
+const standsFor = (game) =>
+  game.rows === games.now.rows && game.columns === games.now.columns && !game.no_guess;
+
+async function addTurn(kind, cells, wanted = () => true) {
+  const turns = [...games.now.turns, [kind, cells]];
+  const answer = await replay({ ...games.now, turns });
+  if (!wanted()) return false;
+  games.set({ ...games.now, turns: turns.slice(0, answer.turns) });
+  show(answer);
+  return true;
+}
+
+function start(chosen) {
+  pilot.stop();
+  const game = (starting = { ...chosen, turns: [] });
+  drawStatus();
+  inOrder(async () => {
+    try {
+      const answer = await replay(game);
+      games.push(game);
+      settings.began(game);
+      desk.forget();
+      show(answer);
+    } catch (error) {
+      if (starting === game) settings.show(games.now);
+      throw error;
+    } finally {
+      if (starting === game) starting = null;
+      drawStatus();
+    }
   });
 }
 
-const turn = (kind, cells) => ({ turns: [...game.turns, [kind, cells]] });
-const open = (cell) => change(() => turn(state.view[cell] === HIDDEN ? "open" : "chord", [cell]));
-const flag = (cell) => change(() => turn("flag", [cell]));
+const newGame = () => start(settings.take(true));
 
+// Takes back a turn or, where there is none, the start of this game.
 function undo() {
-  autoplay.stop();
-  change(() => ({ turns: game.turns.slice(0, -1) }));
+  pilot.stop();
+  inOrder(async () => {
+    const { now, last } = games;
+    const game = now.turns.length ? { ...now, turns: now.turns.slice(0, -1) } : last;
+    if (!game) return;
+    const answer = await replay(game);
+    if (game === last) {
+      games.pop();
+      settings.show(game);
+      desk.forget();
+    } else games.set(game);
+    show(answer);
+  });
 }
 
-function restart() {
-  if (!form.reportValidity()) return;
-  autoplay.stop();
-  const read = (name) => (fields[name].type === "number" ? Number : String)(fields[name].value);
-  const settings = Object.fromEntries(SETTINGS.map((name) => [name, read(name)]));
-  showPreset();
-  change(() => ({ ...settings, turns: [] }));
+// A turn of the player's. It lands on the game that it was meant for, or nowhere.
+function turn(kind, cell) {
+  if (kind !== "flag") pilot.stop();
+  if (starting && !standsFor(starting)) return;
+  const meant = starting ?? games.now;
+  inOrder(() => settings.alike(meant, games.now) && addTurn(kind, [cell]));
 }
 
-function newGame() {
-  fields.seed.value = newSeed();
-  restart();
+// What the player sees now decides between opening and a chord, whatever is on its way.
+function open(cell) {
+  const untouched = !starting && !games.now.turns.length && !games.now.no_guess;
+  if (untouched && settings.changed && standsFor(settings.draft)) start(settings.take(false));
+  // An agent in play may have opened the cell in the instant before the click.
+  turn(starting || pilot.run || state.seen[cell] === HIDDEN ? "open" : "chord", cell);
+}
+
+function flag(cell) {
+  turn("flag", cell);
 }
 
 function onPress(cell, event) {
-  if (event.button === 1 || event.buttons === 3) change(() => turn("chord", [cell]));
-  else if (event.button === 2 || event.ctrlKey) flag(cell);
-  else if (event.button === 0) open(cell);
+  const twice = event.detail > 1 && cell === pressed; // the first click has done it all
+  const flagging = part(".flagging").ariaPressed === "true" && state.seen[cell] === HIDDEN;
+  pressed = cell;
+  if (event.button === 1 || event.buttons === 3) turn("chord", cell);
+  else if (event.button === 2 || event.ctrlKey || flagging) flag(cell);
+  else if (event.button === 0 && !twice) open(cell);
 }
 
-function onKey(key, cell) {
-  const action = { enter: open, " ": open, f: flag, u: undo, n: newGame }[key];
-  action?.(cell);
-  return Boolean(action);
+async function agentMove(panel, wanted) {
+  await inOrder(() => {});
+  if (over()) return false;
+  const answer = await panel.thoughts.current(wanted);
+  const cells = answer?.plan.slice(0, pilot.racing ? undefined : 1);
+  const play = async () => wanted() && (await addTurn("agent", cells, wanted)) && !over();
+  return answer && inOrder(play);
 }
 
-// One move of a panel's agent; or, given its Play on button, move after move.
-function play(panel, button) {
-  async function step(wanted) {
-    await inOrder(() => {});
-    const answer = await panel.thoughts.current();
-    if (!answer || over() || !wanted()) return false;
-    const cells = button && autoplay.fastest ? answer.plan : answer.plan.slice(0, 1);
-    // If the player got a click in first, the answer is for a position that has gone.
-    const current = () => panel.thoughts.fresh && panel.thoughts.answer === answer;
-    const moved = await change(() => current() && turn("agent", cells));
-    return moved === false ? step(wanted) : moved && !over();
-  }
-  if (button) autoplay.toggle(button, step);
-  else {
-    autoplay.stop();
-    step(() => true);
-  }
-}
-
-function draw() {
-  const { turns, ...settings } = game;
-  const [flags, mines] = [new Set(state.flags), new Set(state.mine_cells)];
-  // After a loss the agents keep the last position, which shows who would have lost it too.
-  desk.show({ ...settings, view: state.view }, state.won ? "The game is won." : "");
+function show(answer) {
+  state = answer;
+  warn();
+  const { rows, columns, mines, first_click, no_guess, seed, turns } = games.now;
+  const [flags, laid] = [new Set(state.flags), new Set(state.mine_cells)];
+  // After a loss the agents keep the position before it, which shows who would have lost it too.
+  desk.show(
+    { rows, columns, mines, first_click, seed, view: state.seen },
+    { idle: state.won ? "The game is won." : "", lost: state.hit !== null },
+  );
   desk.grid.draw((cell) => {
-    if (state.view[cell] !== HIDDEN) return openLook(state.view[cell]);
+    if (state.seen[cell] !== HIDDEN) return openLook(state.seen[cell]);
     if (cell === state.hit) return { kind: "mine hit", label: "the mine that was hit" };
-    if (flags.has(cell) && over() && !mines.has(cell))
+    if (flags.has(cell) && over() && !laid.has(cell))
       return { kind: "flag wrong", label: "wrong flag" };
     if (flags.has(cell) || state.won) return { kind: "flag", label: "flag" };
-    return mines.has(cell) ? { kind: "mine", label: "mine" } : { kind: "hidden", label: "hidden" };
+    return laid.has(cell) ? { kind: "mine", label: "mine" } : { kind: "hidden", label: "hidden" };
   });
-  const status = section.querySelector(".status");
-  status.dataset.ending = state.won ? "won" : over() ? "lost" : "";
-  status.textContent = state.won
-    ? `Won, with a score of ${state.score}`
-    : over()
-      ? `Hit a mine at ${place(state.hit, game.columns)}`
-      : `${count(game.mines - flags.size, "mine")} left · score ${state.score}`;
-  section.querySelector(".undo").ariaDisabled = !turns.length;
+  const kind = no_guess ? "No guessing" : "Your game";
+  write(part("h2"), `${kind}: ${rows}x${columns}, ${count(mines, "mine")}`);
+  part(".undo").ariaDisabled = !turns.length && !games.last;
   for (const button of section.querySelectorAll(".agent button")) button.ariaDisabled = over();
+  drawStatus();
+}
+
+function drawStatus() {
+  if (!state) return;
+  const { mines, columns } = games.now;
+  const [ending, text] = starting
+    ? ["", "Starting a game…"]
+    : state.won
+      ? ["won", `Won, with a score of ${state.score}`]
+      : over()
+        ? ["lost", `Hit a mine at ${place(state.hit, columns)}`]
+        : ["", `${count(mines - state.flags.length, "mine")} left · score ${state.score}`];
+  part(".status").dataset.ending = ending;
+  write(part(".status"), text);
+  part(".card").ariaBusy = Boolean(starting);
 }
 
 function showPreset() {
-  fields.preset.value = `${fields.rows.value}x${fields.columns.value}/${fields.mines.value}`;
+  fields.preset.value = sizeOf(settings.draft);
   if (!fields.preset.value) fields.preset.value = "custom";
+  fields.first_click.disabled = fields.no_guess.checked; // such a board starts opened
 }
 
 fields.preset.append(...setup.boards.map(([name, board]) => new Option(capital(name), board)));
 fields.preset.append(new Option("Custom", "custom"));
-fields.preset.onchange = () => {
-  if (fields.preset.value === "custom") return fields.rows.select();
-  [fields.rows.value, fields.columns.value, fields.mines.value] = fields.preset.value.split(/[x/]/);
-  restart();
+fields.preset.oninput = (event) => {
+  if (fields.preset.value === "custom") {
+    event.stopPropagation(); // or the sizes would name the preset again
+    fields.rows.select();
+  } else {
+    [fields.rows.value, fields.columns.value, fields.mines.value] =
+      fields.preset.value.split(/[x/]/);
+  }
 };
 fields.rows.max = fields.columns.max = setup.most_side;
-for (const name of SETTINGS) Object.assign(fields[name], { value: game[name], onchange: restart });
-showPreset();
-fields.fresh.onclick = newGame;
+settings.show(games.now);
 form.onsubmit = (event) => {
   event.preventDefault();
-  restart();
+  newGame();
 };
-section.querySelector(".undo").onclick = undo;
-section.querySelector(".analyse").onclick = () =>
+fields.again.onclick = () => start(settings.take(false));
+for (const panel of desk.panels) pilot.connect(panel.card, (wanted) => agentMove(panel, wanted));
+part(".flagging").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
+part(".undo").onclick = undo;
+part(".analyse").onclick = () =>
   inOrder(() => {
-    const { rows, columns, mines } = game;
-    const detail = { rows, columns, mines, view: state.view, flags: state.flags };
-    document.dispatchEvent(new CustomEvent("analyse", { detail }));
+    const { rows, columns, mines } = games.now;
+    const detail = { rows, columns, mines, view: state.seen, flags: state.flags };
+    dispatchEvent(new CustomEvent("analyse", { detail }));
   });
 
-export const enter = () => change(() => ({}));
-export const leave = () => autoplay.stop();
+export default {
+  grid: desk.grid,
+  commands: { u: undo, n: newGame },
+  cellKey: (key) => ({ enter: open, f: flag })[key],
+  enter: () => inOrder(async () => show(await replay(games.now))),
+  leave: () => pilot.stop(),
+};

@@ -1,256 +1,203 @@
 // Sudoku. The page keeps the givens and every step; the server judges boards and agents' moves.
-import { Grid } from "./grid.js";
-import { ask, Follower, newSeed, recall, remember } from "./server.js";
-import {
-  about,
-  Autoplay,
-  capital,
-  count,
-  drawLegend,
-  listAgents,
-  make,
-  number,
-  pasteDialog,
-  place,
-  range,
-  setup,
-  tile,
-  warn,
-} from "./widgets.js";
+import { newSeed, pasteDialog, Pilot, Settings } from "./controls.js";
+import { ask, Follower, setup, warn } from "./server.js";
+import { History } from "./storage.js";
+import { SudokuAgent } from "./sudoku-agent.js";
+import { digitsOf, gridOf, lastSteps, SudokuBoard, symbol } from "./sudoku-board.js";
+import { spoilerOf, status } from "./sudoku-status.js";
+import { capital, make, write } from "./widgets.js";
 
 const section = document.getElementById("sudoku");
 const part = (selector) => section.querySelector(selector);
-const fields = part("form").elements;
-const select = part(".agent select");
-const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
-const emptyBoard = () => ({ title: "Empty board", givens: Array(81).fill(0), seed: newSeed() });
+const form = part("form");
+const fields = form.elements;
 
-// A step is {cell, digit}. An agent's also has agent, strict, reward and refused.
-let game = recall("sudoku", {
-  ...emptyBoard(),
-  steps: [],
-  agent: "sudoku-hindsight",
-  values: false,
-});
+function emptyBoard(chosen) {
+  const givens = Array(gridOf(chosen).size ** 2).fill(0);
+  return { ...chosen, title: "Empty board", givens, steps: [] };
+}
+
+// A step is {cell, digit}. An agent's also has its name, its rules, and the server's verdict.
+const games = new History("sudoku", emptyBoard({ grid: "9x9", level: "medium", seed: newSeed() }));
+const settings = new Settings(form, ["grid", "level", "seed"], offerLevels);
+const pilot = new Pilot(fields.speed, "sudoku speed", draw);
+const board = new SudokuBoard(part(".board"), "Sudoku board", { onPoint });
+const agent = new SudokuAgent(part(".agent"), games, { onPick: pause, onShow: enter, onAnswer: draw });
+const checks = new Follower("sudoku/check", entries, draw);
+const solutions = new Follower("sudoku/solutions", puzzle, draw);
 let pointed = null;
-const autoplay = new Autoplay(fields.speed, "sudoku speed");
-const grid = new Grid(part(".board"), "Sudoku board", { onKey, onPoint });
-const checks = new Follower("sudoku/check", () => ({ board: board() }), draw);
-const thoughts = new Follower("sudoku/think", question, draw);
-const ownSteps = () => game.steps.filter((step) => step.agent === game.agent);
+let order = null; // for a new puzzle that has not come yet
 
-function board() {
-  const digits = [...game.givens];
-  for (const { cell, digit, refused } of game.steps) if (!refused?.length) digits[cell] = digit;
-  return digits;
+function entries() {
+  return { grid: games.now.grid, board: digitsOf(games.now) };
 }
 
-function question() {
-  const { agent, givens, seed } = game;
-  return { agent, givens, seed, board: board(), moves: ownSteps().length };
+function puzzle() {
+  return { ...entries(), givens: games.now.givens, order: [...lastSteps(games.now).keys()] };
 }
 
-function change(edits) {
-  game = { ...game, ...edits };
-  remember("sudoku", game);
-  draw();
-  checks.current();
-  if (game.values) thoughts.current();
+function pause() {
+  pilot.stop();
+  enter();
 }
 
-function start(puzzle) {
-  autoplay.stop();
+// `move` changes the game. Whatever was asked for the old one must not land on the new.
+function switchGame(move) {
+  pilot.stop();
+  [order, pointed] = [null, null];
+  move();
+  for (const follower of [checks, solutions, agent.thoughts]) follower.forget();
   warn();
-  thoughts.forget();
-  change({ ...puzzle, steps: [] });
+  enter();
 }
 
+function start(game) {
+  switchGame(() => games.push({ ...game, steps: [] }));
+  settings.show(game);
+}
+
+async function newPuzzle() {
+  const mine = (order = settings.take(true));
+  pause();
+  try {
+    const { givens } = await ask("sudoku/new", mine);
+    if (order !== mine) return;
+    const title = `${capital(mine.level)}, seed ${mine.seed}`;
+    switchGame(() => games.push({ ...mine, title, givens, steps: [] }));
+    settings.began(mine);
+  } catch (error) {
+    if (order !== mine) return;
+    cancelOrder();
+    warn(error.message);
+  }
+}
+
+function cancelOrder() {
+  order = null;
+  settings.show(games.now);
+  draw();
+}
+
+// Takes back an order for a puzzle, a step or, where there is neither, the start of this game.
 function undo() {
-  autoplay.stop();
-  change({ steps: game.steps.slice(0, -1) });
+  pilot.stop();
+  if (order) cancelOrder();
+  else if (games.now.steps.length) setSteps(games.now.steps.slice(0, -1));
+  else if (games.last) {
+    switchGame(() => games.pop());
+    settings.show(games.now);
+  }
 }
 
-function type(digit) {
-  const cell = grid.cursor;
-  if (!game.givens[cell] && board()[cell] !== digit)
-    change({ steps: [...game.steps, { cell, digit }] });
+function setSteps(steps) {
+  games.set({ ...games.now, steps });
+  enter();
 }
 
-function onKey(key) {
-  if (key === "u") undo();
-  else if (/^\d$/.test(key)) type(Number(key));
-  else if (["delete", "backspace", " "].includes(key)) type(0);
-  else return false;
-  return true;
+function type(cell, digit) {
+  if (games.now.givens[cell] || digitsOf(games.now)[cell] === digit) return;
+  pilot.stop();
+  setSteps([...games.now.steps, { cell, digit }]);
+}
+
+function cellKey(key) {
+  const erases = ["0", "delete", "backspace", "enter"].includes(key);
+  const digit = [...setup.symbols.slice(0, board.rows)].indexOf(key.toUpperCase()) + 1;
+  return (erases || digit > 0) && ((cell) => type(cell, digit));
 }
 
 function onPoint(cell) {
   pointed = cell;
-  explain();
+  agent.explain(pointed);
 }
 
-async function step(wanted) {
-  const answer = await thoughts.current();
+async function agentMove(wanted) {
+  const answer = await agent.thoughts.current(wanted);
   if (!answer?.move || !wanted()) return false;
-  if (!thoughts.fresh) return step(wanted); // an earlier press of Move took this answer
-  change({ steps: [...game.steps, { ...answer.move, agent: game.agent, strict: answer.strict }] });
+  setSteps([...games.now.steps, { ...answer.move, agent: agent.name, strict: answer.strict }]);
   return true;
 }
 
+function enter() {
+  draw();
+  checks.current();
+  solutions.current();
+  agent.traits.current();
+  const shown = () => agent.showsValues || pilot.playingOn;
+  if (shown()) agent.thoughts.current(shown);
+}
+
 function draw() {
-  const digits = board();
-  const { fresh, answer, error } = thoughts;
-  const values = game.values ? answer?.values : null;
-  const span = values && range(values);
-  const clashes = new Set(checks.answer?.clashes);
-  const byAgent = new Map(
-    game.steps.filter((x) => !x.refused?.length).map((x) => [x.cell, x.agent]),
-  );
-  grid.draw((cell) => {
-    if (digits[cell]) {
-      const kind = game.givens[cell] ? "given" : byAgent.get(cell) ? "played" : "typed";
-      const label = `${digits[cell]}, ${kind}${clashes.has(cell) ? ", clashes" : ""}`;
-      return { kind: clashes.has(cell) ? `${kind} clash` : kind, text: digits[cell], label };
-    }
-    const tiles = !span
-      ? []
-      : DIGITS.map((digit) => {
-          const value = values[9 * cell + digit - 1];
-          return value === null ? ["", null] : [digit, value, span];
-        });
-    return { kind: "blank", label: "empty", tiles };
-  });
-  const last = game.steps.at(-1);
-  grid.mark("move", game.values && fresh && answer?.move ? [answer.move.cell] : []);
-  grid.mark("refused", last?.refused?.length ? [last.cell] : []);
-  grid.mark("latest", last?.agent && !last.refused.length ? [last.cell] : []);
-  part(".board").ariaBusy = game.values && !fresh;
-  drawLegend(
-    part(".legend"),
-    ...(span ? [`${number(span[0])} worst`, `best ${number(span[1])}`] : []),
-  );
+  const game = games.now;
+  const { clashes = [], stuck } = checks.answer ?? {};
+  const asked = agent.showsValues || Boolean(pilot.run);
+  const { fresh, answer } = agent.thoughts;
+  board.show(game, clashes, agent.values);
+  board.mark("move", agent.showsValues && fresh ? [answer?.move?.cell] : []);
+  board.mark("stuck", clashes.length ? [] : (stuck?.cells ?? []));
+  board.mark("spoiler", clashes.length ? [] : [spoilerOf(game, solutions)?.cell]);
+  part(".board").ariaBusy = asked && !fresh;
+  agent.draw(asked);
+  agent.explain(pointed);
 
-  part("h2").textContent = game.title;
-  part(".undo").ariaDisabled = !last;
-  part(".show").ariaPressed = game.values;
-  part(".about").textContent =
-    about(game.agent, answer?.aid) +
-    (answer ? ` It plays ${answer.strict ? "strict" : "reference"} rules.` : "");
-  const next = part(".next");
-  next.classList.toggle("problem", fresh && Boolean(error));
-  if (fresh && !answer?.move) next.textContent = error || `No move: ${answer.ending}.`;
-  else if (!game.values) next.textContent = "";
-  else if (fresh)
-    next.textContent = `Next move: ${answer.move.digit} in ${place(answer.move.cell, 9)}`;
-  else if (!answer) next.textContent = "Thinking…";
-  drawStatus(digits);
-  drawLog();
-  explain();
+  const [ending, text] = order ? ["", "Making a puzzle…"] : status(game, checks, solutions);
+  part(".status").dataset.ending = ending;
+  part(".status").ariaBusy = !order && !(checks.fresh && solutions.fresh);
+  write(part(".status"), text);
+  write(part("h2"), game.grid === "9x9" ? game.title : `${game.title} · ${gridName(game.grid)}`);
+  part(".undo").ariaDisabled = !(order || game.steps.length || games.last);
+  if (part(".pad").children.length !== board.rows + 1) drawPad();
 }
 
-function drawStatus(digits) {
-  if (!checks.fresh) return;
-  const { clash = checks.error, dead_end } = checks.answer ?? {};
-  const left = digits.filter((digit) => !digit).length;
-  part(".status").dataset.ending = clash || dead_end ? "lost" : left ? "" : "won";
-  part(".status").textContent = clash
-    ? capital(clash)
-    : dead_end
-      ? "Dead end: a cell or a digit has no place left"
-      : left
-        ? `${count(left, "cell")} to fill`
-        : "Complete";
+function drawPad() {
+  const key = (digit, text) => make("button", { onclick: () => type(board.cursor, digit) }, text);
+  const digits = Array.from({ length: board.rows }, (_, at) => key(at + 1, symbol(at + 1)));
+  part(".pad").replaceChildren(...digits, key(0, "Erase"));
+  write(part(".keys"), board.rows > 9 ? `1 to 9, A to ${symbol(board.rows)}` : `1 to ${board.rows}`);
 }
 
-// Rewards are shown under reference rules, where they are what the agent learns from.
-function drawLog() {
-  const steps = game.steps.filter((each) => each.agent);
-  const log = part(".log");
-  while (log.children.length > steps.length) log.firstChild.remove();
-  for (const { cell, digit, reward, refused, strict } of steps.slice(log.children.length)) {
-    log.prepend(
-      make(
-        "li",
-        { className: refused.length ? "refused" : "" },
-        make("span", {}, `${log.children.length + 1}.`),
-        make(
-          "span",
-          {},
-          `${digit} in ${place(cell, 9)}`,
-          refused.length ? make("b", {}, ` Refused: ${refused.join(", ")}`) : "",
-        ),
-        make("span", {}, strict ? "" : number(reward, 0)),
-      ),
-    );
-  }
-  const paid = steps.filter((each) => !each.strict);
-  const total = paid.reduce((sum, each) => sum + each.reward, 0);
-  const refused = paid.filter((each) => each.refused.length).length;
-  part(".total").textContent = paid.length
-    ? `${refused} refused · total reward ${number(total, 0)}`
-    : "";
+function gridName(name) {
+  return name.replace("/", " ");
 }
 
-// The nine values of the cell that is pointed at, or else of the next move's.
-function explain() {
-  const { answer } = thoughts;
-  const values = game.values ? answer?.values : null;
-  const cell = pointed ?? answer?.move?.cell;
-  part(".readout").textContent = values ? `Values in ${place(cell, 9)}` : "";
-  part(".nine").replaceChildren(
-    ...(values ? DIGITS : []).map((digit) => {
-      const value = values[9 * cell + digit - 1];
-      const element = tile(value === null ? "–" : number(value), value, range(values));
-      element.prepend(make("b", {}, digit));
-      return element;
-    }),
-  );
+// Small grids have no hard puzzles, and the hardest large ones would take too long to make.
+function offerLevels() {
+  const { levels } = gridOf(settings.draft);
+  for (const option of fields.level.options) option.disabled = !levels.includes(option.value);
+  if (!levels.includes(fields.level.value)) fields.level.value = levels.at(-1);
 }
 
-grid.resize(9, 9);
-listAgents(select, "sudoku");
-select.value = game.agent;
-if (!select.value) select.selectedIndex = 0; // a run that has been deleted
-game.agent = select.value;
-select.onchange = () => {
-  autoplay.stop();
-  thoughts.forget();
-  change({ agent: select.value });
-};
-fields.level.append(...setup.levels.map((level) => new Option(capital(level), level)));
-fields.level.value = recall("level", "medium");
-fields.level.onchange = () => remember("level", fields.level.value);
-part("form").onsubmit = async (event) => {
-  event.preventDefault();
-  if (fields.fresh.ariaDisabled === "true") return;
-  const order = { level: fields.level.value, seed: newSeed() };
-  Object.assign(fields.fresh, { ariaDisabled: true, textContent: "Making one…" });
-  await ask("sudoku/new", order).then(
-    ({ givens }) =>
-      start({ givens, seed: order.seed, title: `${capital(order.level)}, seed ${order.seed}` }),
-    (error) => warn(error.message),
-  );
-  Object.assign(fields.fresh, { ariaDisabled: false, textContent: "New puzzle" });
-};
-fields.empty.onclick = () => start(emptyBoard());
-fields.again.onclick = () => start({});
-pasteDialog(part("dialog"), fields.paste, async ({ text }) => {
-  const { givens, more } = await ask("sudoku/read", { text: text.value });
-  start({ givens, title: more ? "The first of the pasted puzzles" : "Pasted puzzle" });
+async function read({ text, grid }) {
+  return { grid: grid.value, ...(await ask("sudoku/read", { text: text.value, grid: grid.value })) };
+}
+
+const openDialog = pasteDialog(part("dialog"), read, ({ grid, givens, more }) => {
+  const title = more ? "The first of the pasted puzzles" : "Pasted puzzle";
+  fields.grid.value = grid;
+  offerLevels();
+  start({ ...settings.take(true), title, givens });
 });
-part(".pad").append(
-  ...[...DIGITS, 0].map((digit) =>
-    make("button", { onclick: () => type(digit) }, digit || "Erase"),
-  ),
-);
+
+for (const select of section.querySelectorAll("[name=grid]")) {
+  select.append(...setup.grids.map(({ name }) => new Option(gridName(name), name)));
+}
+fields.level.append(...setup.levels.map((level) => new Option(capital(level), level)));
+settings.show(games.now);
+form.onsubmit = (event) => {
+  event.preventDefault();
+  newPuzzle();
+};
+fields.paste.onclick = () => fields.seed.reportValidity() && openDialog({ grid: fields.grid.value });
+fields.empty.onclick = () => fields.seed.reportValidity() && start(emptyBoard(settings.take(true)));
+fields.again.onclick = () => start(games.now);
 part(".pad").onmousedown = (event) => event.preventDefault(); // the board keeps the keyboard
 part(".undo").onclick = undo;
-part(".show").onclick = () => change({ values: !game.values });
-part(".run").onclick = () => autoplay.toggle(part(".run"), step);
-part(".step").onclick = () => {
-  autoplay.stop();
-  step(() => true);
-};
+pilot.connect(part(".agent"), agentMove);
 
-export const enter = () => change({});
-export const leave = () => autoplay.stop();
+export default {
+  grid: board,
+  commands: { u: undo, n: newPuzzle },
+  cellKey,
+  enter,
+  leave: () => pilot.stop(),
+};

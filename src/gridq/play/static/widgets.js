@@ -1,5 +1,5 @@
 // Small parts that the views share. Text goes into the page as text, never as HTML.
-import { ask, recall, remember } from "./server.js";
+import { setup } from "./server.js";
 
 export function make(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -7,23 +7,21 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export function warn(message = "") {
-  Object.assign(document.getElementById("alert"), { textContent: message, hidden: !message });
+// Text that stays the same then costs no layout, and a screen reader does not repeat it.
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
 }
 
-export const setup = await ask("setup").catch((error) => {
-  warn(error.message);
-  throw error;
-});
-
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+export const count = (n, noun) =>
+  `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`.replace("-", "−");
+export const sentences = (...parts) => parts.filter(Boolean).join(" ");
 export const place = (cell, columns) =>
   `row ${Math.floor(cell / columns) + 1}, column ${(cell % columns) + 1}`;
 
 export function number(value, digits = 3) {
-  const text = Math.abs(value) < 100 ? value.toFixed(digits) : value.toFixed(0);
-  return text.replace(/^-(?=[0.]+$)/, "").replace("-", "−");
+  const text = value.toFixed(Math.abs(value) < 100 ? digits : 0);
+  return text[0] === "-" ? (Number(text) ? "−" : "") + text.slice(1) : text;
 }
 
 export function range(values) {
@@ -31,18 +29,24 @@ export function range(values) {
   return known.length ? [Math.min(...known), Math.max(...known)] : null;
 }
 
+const SHADES = setup.shades.map((rgb, at) => ({
+  backgroundColor: `rgb(${rgb})`,
+  color: at > 115 ? "#000" : "#fff",
+}));
+const STOPS = SHADES.filter((_, at) => at % 51 === 0).map((each) => each.backgroundColor);
+document.documentElement.style.setProperty("--shades", `linear-gradient(to right, ${STOPS})`);
+
 // The background and text colours of a value, on the scale that `watch` uses.
 export function shade(value, [low, high]) {
   const share = high - low > 1e-4 ? Math.min(Math.max((value - low) / (high - low), 0), 1) : 0.5;
-  const back = `rgb(${setup.shades[Math.round(255 * share)]})`;
-  return { backgroundColor: back, color: share > 0.45 ? "#000" : "#fff" };
+  return SHADES[Math.round(255 * share)];
 }
 
-export function drawLegend(legend, low, high) {
-  const bar = make("span", { className: "bar" });
-  const stops = setup.shades.filter((_, at) => at % 51 === 0).map((rgb) => `rgb(${rgb})`);
-  bar.style.background = `linear-gradient(to right, ${stops})`;
-  legend.replaceChildren(...(low ? [make("span", {}, low), bar, make("span", {}, high)] : []));
+export function drawLegend(legend, span) {
+  legend.classList.toggle("unseen", !span);
+  if (!span) return;
+  write(legend.firstElementChild, `${number(span[0])} worst`);
+  write(legend.lastElementChild, `best ${number(span[1])}`);
 }
 
 export function tile(text, value, span, className = "") {
@@ -51,81 +55,31 @@ export function tile(text, value, span, className = "") {
   return element;
 }
 
+// A picker cuts off the end of a long name, so a run's own name comes before its config's.
+export function shortName(name) {
+  const [config, run] = name.replace(/^(minesweeper|sudoku)-/, "").split("/");
+  return run ? `${run} (${config})` : config;
+}
+
 export function listAgents(select, game) {
-  for (const [label, own] of [
-    ["Shipped", false],
-    ["Your runs", true],
-  ]) {
+  for (const [label, own] of Object.entries({ Shipped: false, "Your runs": true })) {
     const agents = setup.agents.filter((agent) => agent.game === game && agent.own === own);
-    const options = agents.map(
-      ({ name }) => new Option(name.replace(own ? "" : `${game}-`, ""), name),
-    );
+    const options = agents.map(({ name }) => new Option(shortName(name), name));
     if (agents.length) select.append(make("optgroup", { label }, ...options));
   }
 }
 
+// `otherwise` stands in for a run that has been deleted.
+export function pickAgent(select, name, otherwise) {
+  select.value = name;
+  if (select.selectedIndex < 0) select.value = otherwise;
+  select.title = select.value;
+  select.classList.toggle("own", select.value.includes("/"));
+}
+
 export function about(name, aid) {
   const agent = setup.agents.find((each) => each.name === name);
-  return agent ? `${capital(agent.about)}.${aid ? ` Help in play: ${aid}.` : ""}` : "";
-}
-
-// Runs changes one after another, so that quick clicks keep their order.
-export function queue() {
-  let last = Promise.resolve();
-  return (work) => (last = last.then(work).catch((error) => warn(error.message)));
-}
-
-// Repeats a step until it returns false or is paused. One agent plays at a time.
-export class Autoplay {
-  constructor(speed, key) {
-    this.speed = speed;
-    const speeds = { "1 move a second": 1000, "4 a second": 250, "20 a second": 50, Fastest: 0 };
-    speed.append(...Object.entries(speeds).map(([label, pause]) => new Option(label, pause)));
-    speed.value = recall(key, "250");
-    speed.onchange = () => remember(key, speed.value);
-  }
-
-  get fastest() {
-    return this.speed.value === "0";
-  }
-
-  // `step` gets a function that says whether its move is still wanted.
-  async toggle(button, step) {
-    const again = this.running?.button === button;
-    this.stop();
-    if (again) return;
-    const run = (this.running = { button });
-    const wanted = () => this.running === run;
-    button.textContent = "Pause";
-    while (wanted()) {
-      const pause = new Promise((done) => setTimeout(done, Number(this.speed.value)));
-      if (!(await step(wanted))) break;
-      await pause;
-    }
-    if (wanted()) this.stop();
-  }
-
-  stop() {
-    if (this.running) this.running.button.textContent = "Play on";
-    this.running = null;
-  }
-}
-
-// `accept` gets the form's fields. If it throws, the dialog stays open with the message.
-export function pasteDialog(dialog, opener, accept) {
-  const form = dialog.querySelector("form");
-  const problem = dialog.querySelector(".problem");
-  opener.onclick = () => {
-    problem.textContent = "";
-    dialog.showModal();
-    form.elements.text.select();
-  };
-  form.elements.cancel.onclick = () => dialog.close();
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    accept(form.elements).then(
-      () => dialog.close(),
-      (error) => (problem.textContent = error.message),
-    );
-  };
+  // A solver's or a baseline's description says what helps it already.
+  const helped = aid && !/^baseline|solver:/.test(agent?.about);
+  return agent ? sentences(`${capital(agent.about)}.`, helped && `Help in play: ${aid}.`) : "";
 }
