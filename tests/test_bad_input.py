@@ -56,7 +56,7 @@ def assert_refused(gridq, command, cause):
         ("train minesweeper-dqn --learning.algorithm A", "--algorithm"),
         ("train minesweeper-dqn --init minesweeper-exact", "no trained weights"),
         ("train minesweeper-tabular --algorithm a.py:A", "no network"),
-        ("train minesweeper-dqn --network.win_value true", "hindsight"),
+        ("train minesweeper-dqn --network.win_value true --learning.loss mse", "cross_entropy"),
         ("train minesweeper-dqn --replay.buffer_size 1e12", "memory"),
         ("train minesweeper-dqn --replay.buffer_size 1e30", "replay.buffer_size"),
         ("train minesweeper-dqn --trainer.accelerator cuda --trainer.devices 64", "GPU"),

@@ -232,6 +232,7 @@ class NeuralRecipe(Recipe):
 
     # With cross-entropy, Q is this plus the sigmoid of the network's output; see `value_range`.
     lowest_value: ClassVar[float]
+    rewards_each_click: ClassVar[bool] = False  # its games can pay several moves a turn, one by one
 
     network: Network
     learning: Learning = Learning()
@@ -250,7 +251,7 @@ class NeuralRecipe(Recipe):
             raise ValueError("learning.tau needs a learning.target_update_interval above 0, say 1")
         if learning.options and not learning.algorithm:
             raise ValueError("learning.options is for your own algorithm, given with --algorithm")
-        if self.exploration.sure_risk and not hindsight:
+        if self.exploration.sure_risk and not (hindsight or self.rewards_each_click):
             raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
         if replay.buffer_size < max(replay.games, replay.learning_starts):
             raise ValueError("replay.buffer_size is less than replay.games or learning_starts")

@@ -17,6 +17,7 @@ class ConfigFile(NamedTuple):
     settings: dict[str, Any]
     shipped: bool
     parent: str | None = None  # the shipped config that it extends
+    written: tuple[str, ...] = ()  # the settings that a user's file sets itself
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -40,7 +41,8 @@ def find_config(source: str | Path) -> ConfigFile:
     if parent is not None and str(parent) not in shipped:
         raise unknown("config to extend", str(parent), shipped)
     base = find_config(parent).settings if parent else {}
-    return ConfigFile(path.stem, with_overrides(base, written), source in shipped, parent)
+    own = () if source in shipped else tuple(flatten(written))
+    return ConfigFile(path.stem, with_overrides(base, written), source in shipped, parent, own)
 
 
 def recipe_class(settings: dict[str, Any]) -> type[Recipe]:

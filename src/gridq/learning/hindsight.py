@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.learning.policy import preference, sure_moves
+from gridq.learning.policy import sure_or_best
 from gridq.protocols import Batch, Observation
 from gridq.settings import NeuralRecipe
 
@@ -29,15 +29,8 @@ class Hindsight(Algorithm):
 
         Its note on each `observation` is the chance of winning.
         """
-        risk, output = self.recipe.exploration.sure_risk, self.ask(observation)
-        sure = sure_moves(output.q, allowed, risk)
-        choices = torch.where(sure.any(dim=1, keepdim=True), sure, allowed)
-        ranks = preference(output).masked_fill(~choices, -torch.inf)
-        # Sure moves are all played, so none is "the best": their mean avoids the bias of a max.
-        chances = ranks.clamp(max=0).exp()
-        worth = torch.where(
-            sure.any(dim=1), chances.sum(dim=1) / choices.sum(dim=1), chances.amax(dim=1)
-        )
+        risk = self.recipe.exploration.sure_risk
+        sure, ranks, worth = sure_or_best(self.ask(observation), allowed, risk)
         notes = {"value": worth, "sure": sure} if risk else {"value": worth}
         return Choice(self.epsilon_greedy(ranks, allowed), notes)
 

@@ -37,6 +37,19 @@ def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
     return legal & (q > math.log((1 - risk) / risk))
 
 
+def sure_or_best(output: Output, legal: Tensor, risk: float) -> tuple[Tensor, Tensor, Tensor]:
+    """For a player that makes all its sure moves, or else its best guess: the sure moves and the
+    ranks to choose by, (batch, actions) each, and the (batch,) chance that all goes well."""
+    sure = sure_moves(output.q, legal, risk)
+    any_sure = sure.any(dim=1, keepdim=True)
+    choices = torch.where(any_sure, sure, legal)
+    ranks = preference(output).masked_fill(~choices, -torch.inf)
+    # Sure moves are all played, so none is "the best": their mean avoids the bias of a max.
+    chances = ranks.clamp(max=0).exp()
+    mean = chances.sum(dim=1) / choices.sum(dim=1)
+    return sure, ranks, torch.where(any_sure[:, 0], mean, chances.amax(dim=1))
+
+
 def random_argmax(
     values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float | np.ndarray = TIE
 ) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Many Minesweeper games at once, as tensors on the training device."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -38,6 +39,12 @@ def views(rows: int, columns: int, device: torch.device) -> list[Tensor]:
 def symmetries(rows: int, columns: int, device: torch.device) -> Tensor:
     """Cell permutations of the views that keep the shape: (4 or 8, cells)."""
     return torch.stack(views(rows, columns, device)[: 8 if rows == columns else 4]).flatten(1)
+
+
+class Clicks(NamedTuple):
+    step: Step  # it reveals no mines
+    made: Tensor  # (N, H * W): the clicks that came before the game's end
+    rewards: Tensor  # (N, H * W): what each of those was paid
 
 
 class MinesweeperGames:
@@ -82,23 +89,43 @@ class MinesweeperGames:
         They count as they would one by one, the action first and then in the order of the cells:
         not if an earlier one has opened them, and not after the game's end. Each is paid.
         """
+        return self._play(action, None if sure is None else sure.view(self.shape) * self.ranks)[0]
+
+    def click(self, action: Tensor, further: Tensor) -> Clicks:
+        """As `step`, but it tells what each click was paid.
+
+        `further`, (N, H * W), is 0 for a cell to leave alone. The others are clicked after the
+        action, from the highest number to the lowest. The numbers differ, and are at most H * W.
+        """
+        step, rank, counted, fatal = self._play(action, further.view(self.shape).float())
+        last = rank.masked_fill(~counted, torch.inf).amin(dim=(1, 2), keepdim=True)
+        won = step.won.view(-1, 1, 1)
+        made = (rank > 0) & (rank >= torch.where(won, last, fatal))
+        mine, safe, win, repeat = self.rewards
+        paid = torch.where(counted, safe + win * (won & (rank == last)), repeat)
+        paid = torch.where(rank == fatal, mine, paid) * made
+        return Clicks(step._replace(revealed={}), made.flatten(1), paid.flatten(1))
+
+    def _play(self, action: Tensor, further: Tensor | None) -> tuple[Step, Tensor, Tensor, Tensor]:
+        """The step, each click's rank, the clicks that opened a cell, and the rank of the first
+        one on a mine. Earlier clicks rank higher."""
         view, total = self.observe()
         hidden = view == HIDDEN
         first = hidden.flatten(1).all(dim=1).view(-1, 1, 1)
         chosen = (self.cells == action[:, None]).view(self.shape)
         mines = torch.where(first, self._lay_mines(chosen), self.state["mines"])
         numbers = window_sum(mines).to(torch.int8)
-        if sure is None:
-            lost, counted = (chosen & mines).flatten(1).any(dim=1), chosen & hidden & ~mines
+        if further is None:
+            rank, fatal = chosen, (chosen & mines).flatten(1).any(dim=1)
+            lost, counted = fatal, chosen & hidden & ~mines
             opened = flood(counted, numbers == 0)
         else:
             # Any one first click is safe, which does not make them all safe together.
-            also = sure.view(self.shape) & ~first
-            rank = (also * self.ranks + chosen * (2.0 * self.actions)) * hidden  # earlier is higher
+            rank = (further * ~first + chosen * (2.0 * self.actions)) * hidden
             fatal = (rank * mines).amax(dim=(1, 2), keepdim=True)
-            lost, rank = fatal.flatten() > 0, rank * (rank > fatal)
-            reached = flood_ranks(rank, numbers == 0)
-            opened, counted = reached > 0, (reached == rank) & (rank > 0)
+            lost, survived = fatal.flatten() > 0, rank * (rank > fatal)
+            reached = flood_ranks(survived, numbers == 0)
+            opened, counted = reached > 0, (reached == survived) & (survived > 0)
 
         opened = opened | ~hidden
         won = (opened | mines).flatten(1).all(dim=1)
@@ -118,7 +145,8 @@ class MinesweeperGames:
         repeated = (chosen & ~hidden).flatten(1).any(dim=1)
         mine, safe, win, repeat = self.rewards
         reward = lost * mine + safe_moves * safe + won * win + repeated * repeat
-        return Step(reward.float(), done, won, moves, {"score": score}, revealed)
+        step = Step(reward.float(), done, won, moves, {"score": score}, revealed)
+        return step, rank, counted, fatal
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         which = turn % len(self.symmetries)

@@ -11,7 +11,15 @@ from pydantic import Field, model_validator
 from gridq.minesweeper.rules import HIDDEN, LARGEST_REWARD, MINE_REWARD, Board, FirstClick, Rewards
 from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
-from gridq.settings import Network, NeuralRecipe, PlainRecipe, Recipe, Section, Validation
+from gridq.settings import (
+    Exploration,
+    Network,
+    NeuralRecipe,
+    PlainRecipe,
+    Recipe,
+    Section,
+    Validation,
+)
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, nn
@@ -116,11 +124,18 @@ class ConvolutionalNetwork(Network):
     channels: int = Field(default=32, ge=8, le=1024, description="per cell")
     rounds: int = Field(default=3, ge=1, le=64, description="rounds with gradients")
     free_rounds: int = Field(default=0, ge=0, le=256, description="most rounds before those")
-    win_value: bool = Field(default=False, description="also learn P(win | safe); needs hindsight")
+    win_value: bool = Field(default=False, description="also learn P(win | this cell is safe)")
     adviser_channels: int = Field(
         default=0, ge=0, le=1024, description="above 0, a deeper network gives the win value"
     )
     dueling: bool = Field(default=False, description="Q is the board's value plus an advantage")
+
+
+class Scouting(Exploration):
+    scouts: float = Field(
+        default=0.0, ge=0, le=1, description="share of the games that try doubtful cells on purpose"
+    )
+    scout_chance: float = Field(default=0.35, gt=0, le=1, description="that a look of theirs does")
 
 
 class Play(Section):
@@ -136,12 +151,14 @@ class Play(Section):
 
 class MinesweeperRecipe(_OnBoards, NeuralRecipe):
     lowest_value: ClassVar[float] = MINE_REWARD
+    rewards_each_click: ClassVar[bool] = True
 
     game: VariedGame = VariedGame()
     network: ConvolutionalNetwork = ConvolutionalNetwork()
     teacher: bool = Field(
         default=False, description="learn from the look-ahead's solver in place of the mines"
     )
+    exploration: Scouting = Scouting()
     play: Play = Play()
 
     @model_validator(mode="after")
@@ -151,12 +168,14 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             replace(board, mines=board.mines + self.game.extra_mines)
         except ValueError as error:
             raise ValueError(f"game.extra_mines is too large: {error}") from error
-        if self.learning.target != "hindsight" and (self.play.sure_risk or self.network.win_value):
-            raise ValueError("play.sure_risk and network.win_value need learning.target hindsight")
         if self.network.adviser_channels and not self.network.win_value:
             raise ValueError("network.adviser_channels needs network.win_value")
-        if self.teacher and self.learning.target != "hindsight":
-            raise ValueError("teacher needs learning.target hindsight, as it labels every cell")
+        if self.learning.target == "hindsight":
+            return self
+        if self.teacher or self.network.adviser_channels:
+            raise ValueError("teacher and network.adviser_channels need learning.target hindsight")
+        if (self.multi_click or self.play.sure_risk) and (lacking := self.against_multi_click()):
+            raise ValueError(f"sure_risk, exploration.scouts and network.win_value need {lacking}")
         return self
 
     @model_validator(mode="after")
@@ -205,12 +224,38 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         return min(returns), max(returns)
 
     @property
+    def multi_click(self) -> bool:
+        """Whether it learns from rewards, with what only `MultiClickDQN` can use."""
+        wanted = self.network.win_value or self.exploration.sure_risk or self.exploration.scouts
+        return self.learning.target == "rewards" and bool(wanted)
+
+    def against_multi_click(self) -> str:
+        """What `MultiClickDQN` needs that these settings lack; empty if nothing."""
+        needed = {
+            "the default game.rewards": self.game.rewards == RewardSettings(),
+            "learning.loss cross_entropy": self.learning.loss == "cross_entropy",
+            "learning.mask_actions true": self.learning.mask_actions,
+        }
+        return " and ".join(setting for setting, met in needed.items() if not met)
+
+    def against_dqn(self) -> str:
+        if self.multi_click:
+            return "it clicks one cell a look and learns no win value, unlike these settings"
+        return super().against_dqn()
+
+    @property
     def algorithm_path(self) -> str:
+        if self.multi_click:
+            return "gridq.minesweeper.neural.multi_click:MultiClickDQN"
         taught = "gridq.minesweeper.neural.distillation:Teaching"
         return taught if self.teacher else super().algorithm_path
 
     def idle_settings(self) -> dict[str, str]:
         idle = super().idle_settings()
+        if self.learning.target == "hindsight":
+            idle["exploration.scouts"] = "hindsight sees every mine without clicking it"
+        if not self.exploration.scouts:
+            idle["exploration.scout_chance"] = "exploration.scouts is 0"
         if not self.play.symmetries:
             idle["play.views"] = "play.symmetries is false"
         if self.has_custom_network:

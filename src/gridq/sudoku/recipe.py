@@ -200,6 +200,11 @@ class SudokuRecipe(NeuralRecipe):
             return super().to_values(output)
         return output.float().clamp(-20, 20).sinh() * size + self.endless_value
 
+    def bounded(self, q: Tensor) -> Tensor:
+        """Squashed values are held between the worth of accepted moves for ever and that of a
+        win. Without the bounds, the early estimates sink for good."""
+        return q.clamp(self.endless_value, self.game.rewards.complete) if self.values.squash else q
+
     @property
     def algorithm_path(self) -> str:
         if self.values == Values():

@@ -45,6 +45,9 @@ class SelfPlayRecipe(SudokuRecipe):
     def idle_settings(self) -> dict[str, str]:
         return {key: why for key, why in super().idle_settings().items() if key != "game.pool"}
 
+    def against_dqn(self) -> str:
+        return "self-play's games and network rely on its imitation of won boards"
+
     @property
     def algorithm_path(self) -> str:
         return "gridq.sudoku.neural.selfplay:SelfPlay"

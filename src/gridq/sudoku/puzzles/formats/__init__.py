@@ -89,7 +89,7 @@ def _puzzles(
 
 
 def _notation(read: Reader, name: str, grid: Grid) -> Notation:
-    """The notation that reads the most puzzles. Two that read as many, but differently, are doubt."""
+    """The notation that reads the most puzzles. If two read as many, but differently, it asks."""
     if len(possible := notations(grid)) == 1:
         return possible[0]
     samples = {notation: _sample(read, notation) for notation in possible}
