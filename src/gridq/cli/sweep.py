@@ -6,7 +6,7 @@ from argparse import Namespace
 from gridq.cli.train import print_settings
 from gridq.display.progress import say
 from gridq.runs.sweep import sweep
-from gridq.runs.sweep_grid import classes_of, variants
+from gridq.runs.sweep.combinations import classes_of, variants
 
 
 def run(arguments: Namespace) -> int:

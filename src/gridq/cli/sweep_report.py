@@ -5,8 +5,8 @@ from pathlib import Path
 from gridq.cli.output import print_table
 from gridq.display.progress import say
 from gridq.evaluation.tables import Row
-from gridq.runs.sweep_plan import Trial
-from gridq.runs.sweep_results import sweep_table, write_results
+from gridq.runs.sweep.results import sweep_table, write_results
+from gridq.runs.sweep.trials import Trial
 
 
 def report(trials: list[Trial], folder: Path) -> None:

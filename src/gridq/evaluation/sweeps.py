@@ -118,7 +118,8 @@ def read_sweep(sweep: Path) -> list[Method]:
             methods.append(Method("", sweep, finished))
     if not methods:
         raise InputError(f"no run of {sweep} has finished: run its gridq sweep command again")
-    return methods
+    # By their settings, since a run with many of them is named by a digest.
+    return sorted(methods, key=lambda x: (bool(x.runs[0].own), _naturally(str(x.runs[0].facts()))))
 
 
 def check_alike(runs: Sequence[SavedRun]) -> None:

@@ -26,7 +26,7 @@ class Monitor(ExitStack):
             self.callback(self.journal.close)
             if run.latest["moves"] == run.progress.moves:
                 self.write(run.latest["scalars"])
-            self.bar = self.enter_context(ProgressBar(run.name, run.used))
+            self.bar = self.enter_context(ProgressBar(run.name, run.used, keep=True))
 
     def write(self, scalars: dict[str, float]) -> None:
         if self.journal:

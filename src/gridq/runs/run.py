@@ -43,6 +43,12 @@ class Run:
         self.progress, self.history = Progress(**saved["progress"]), saved["history"]
         self.latest = saved["resume"]["latest"]
 
+    def _repr_html_(self) -> str:
+        """A notebook shows a run as its curves."""
+        from gridq.evaluation.notebook import run_html
+
+        return run_html(f"{self.name}: {self.progress.steps:,} steps", self.history)
+
     def release(self) -> None:
         if self.claim:
             self.claim.release()

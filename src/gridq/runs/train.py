@@ -55,10 +55,12 @@ def train(
     overrides: dotted settings, such as {"learning.gamma": 0.9}.
     run_name: names the run's folders. By default it is the time, or the latest run for a resume.
     resume: go on with a run that exists.
-    network, algorithm: your own classes, or `FILE.py:CLASS`. A resume needs them again.
+    network: your own network's class, or `FILE.py:CLASS`. A resume needs it again.
+    algorithm: your own algorithm, likewise.
     init: a trained agent whose weights to start from. A resumed run has its own.
     resume_or_start: resume if the run exists, and start it if not.
-    callbacks, loggers: they join the run's own in its Trainer.
+    callbacks: Lightning callbacks, which join the run's own in its Trainer.
+    loggers: Lightning loggers, likewise.
     """
     config, own = find_config(source), Own(network, algorithm, init)
     while True:

@@ -12,7 +12,7 @@ from gridq.evaluation.plots import chart, to_bytes
 from gridq.evaluation.statistics import mean_interval
 from gridq.evaluation.sweeps import CHECKPOINT, Method, named
 from gridq.evaluation.tables import Row, Table, score_form, with_interval, write_csv
-from gridq.runs.sweep_plan import Trial
+from gridq.runs.sweep.trials import Trial
 
 
 class SweepResults(NamedTuple):

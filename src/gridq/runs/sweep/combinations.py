@@ -14,7 +14,7 @@ from gridq.config.recipes import ConfigFile, find_config, recipe_class
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.methods import class_name
-from gridq.runs.sweep_plan import Own
+from gridq.runs.sweep.trials import Own
 from gridq.settings import Network, NeuralRecipe
 
 BUILT_IN = "built-in"

@@ -14,8 +14,8 @@ from gridq.errors import InputError, TrainingError
 from gridq.evaluation.lineup import check_whole
 from gridq.evaluation.notebook import figure_html
 from gridq.runs.pool import Pool
-from gridq.runs.sweep_grid import Class, grids_for, read_grid, values_of, variants
-from gridq.runs.sweep_plan import MOST_RUNS, Own, Trial, check_size, plan
+from gridq.runs.sweep.combinations import Class, grids_for, read_grid, values_of, variants
+from gridq.runs.sweep.trials import MOST_RUNS, Own, Trial, check_size, plan
 
 __all__ = ["MOST_RUNS", "Trial", "plan", "run_all", "sweep"]
 
@@ -75,7 +75,7 @@ def sweep(
     if failed:
         say(f"{len(failed)} of {len(trials)} runs failed, and are left out.")
 
-    from gridq.runs.sweep_results import sweep_table, write_results  # matplotlib is slow to import
+    from gridq.runs.sweep.results import sweep_table, write_results  # matplotlib is slow to import
 
     finished = [trial for trial in trials if trial not in failed]
     folders = {x.folders.config: Path("sweeps", x.folders.config, name) for x in finished}
