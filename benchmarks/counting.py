@@ -61,7 +61,7 @@ class Count(TorchDispatchMode):
         if inside and not waits:
             self.inside += 1
             return
-        frame, files = sys._getframe(2), []
+        frame, files = sys._getframe(1), []
         while frame and f"{Path(gridq.__file__).parent}" not in frame.f_code.co_filename:
             files.append(Path(frame.f_code.co_filename).as_posix())
             frame = frame.f_back
@@ -123,13 +123,13 @@ def as_on_a_gpu(count: Count) -> Iterator[None]:
             stack.enter_context(mock.patch.object(Norm, "forward", Norm.by_parts))
         devices = "torch.optim.optimizer._get_foreach_kernels_supported_devices"
         stack.enter_context(mock.patch(devices, lambda: ["cpu"]))
+
+        def noted(copy: Callable[[torch.Tensor], Any]) -> Callable[[torch.Tensor], Any]:
+            return lambda tensor: count.note(waits=True) or copy(tensor)
+
         for name in ("tolist", "numpy"):
-
-            def copied(tensor: torch.Tensor, copy: Any = getattr(torch.Tensor, name)) -> Any:
-                (lambda: count.note(waits=True))()
-                return copy(tensor)
-
-            stack.enter_context(mock.patch.object(torch.Tensor, name, copied))
+            copy = noted(getattr(torch.Tensor, name))
+            stack.enter_context(mock.patch.object(torch.Tensor, name, copy))
         yield
 
 

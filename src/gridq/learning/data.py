@@ -42,6 +42,10 @@ class ReplayData(LightningDataModule):
         if stage == "fit" and place != self.place:  # a second `fit` goes on with the same replay
             self.build(*place)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Lightning's averaging copies the module, and so this, which must leave the Trainer."""
+        return vars(self) | {"trainer": None}
+
     def build(self, device: torch.device, rank: int) -> None:
         """Start afresh on `device`, as process number `rank`. A Trainer does so in `setup`."""
         self.place, self.rank = (device, rank), rank
@@ -161,7 +165,8 @@ class ReplayData(LightningDataModule):
         by_steps = trainer.max_steps > 0 and trainer.max_epochs in (None, -1)
         steps = trainer.max_steps if by_steps else self.recipe.steps
         length = ceil(steps / self.recipe.validation.times) * trainer.accumulate_grad_batches
-        if isinstance(interval := trainer.val_check_interval, int):  # Lightning counts per epoch
+        interval = getattr(trainer, "val_check_interval", None)  # it has none if that is a time
+        if isinstance(interval, int):  # Lightning counts per epoch
             length = ceil(length / interval) * interval
         return Epoch(self, length)
 

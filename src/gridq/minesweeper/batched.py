@@ -9,6 +9,7 @@ from torch import Generator, Tensor
 
 from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
+from gridq._support.torch_compile import compilable
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, MOVE_SCORE, WIN_SCORE, Board, Rewards
 from gridq.protocols import Batch, Observation, Step
 
@@ -45,6 +46,20 @@ class Clicks(NamedTuple):
     step: Step  # it reveals no mines
     made: Tensor  # (N, H * W): the clicks that came before the game's end
     rewards: Tensor  # (N, H * W): what each of those was paid
+
+
+class _Aim(NamedTuple):
+    """A turn's clicks before any cell opens, as (N, H, W) or (N, 1, 1) planes."""
+
+    hidden: Tensor
+    first: Tensor  # whether it is the game's first turn
+    chosen: Tensor  # the action
+    mines: Tensor
+    numbers: Tensor
+    zero: Tensor
+    rank: Tensor  # of each click; earlier ones rank higher
+    fatal: Tensor  # the rank of the first click on a mine
+    survived: Tensor  # the ranks of the clicks before that one
 
 
 class MinesweeperGames:
@@ -97,56 +112,61 @@ class MinesweeperGames:
         `further`, (N, H * W), is 0 for a cell to leave alone. The others are clicked after the
         action, from the highest number to the lowest. The numbers differ, and are at most H * W.
         """
-        step, rank, counted, fatal = self._play(action, further.view(self.shape).float())
-        last = rank.masked_fill(~counted, torch.inf).amin(dim=(1, 2), keepdim=True)
+        step, aim, counted = self._play(action, further.view(self.shape).float())
+        last = aim.rank.masked_fill(~counted, torch.inf).amin(dim=(1, 2), keepdim=True)
         won = step.won.view(-1, 1, 1)
-        made = (rank > 0) & (rank >= torch.where(won, last, fatal))
+        made = (aim.rank > 0) & (aim.rank >= torch.where(won, last, aim.fatal))
         mine, safe, win, repeat = self.rewards
-        paid = torch.where(counted, safe + win * (won & (rank == last)), repeat)
-        paid = torch.where(rank == fatal, mine, paid) * made
+        paid = torch.where(counted, safe + win * (won & (aim.rank == last)), repeat)
+        paid = torch.where(aim.rank == aim.fatal, mine, paid) * made
         return Clicks(step._replace(revealed={}), made.flatten(1), paid.flatten(1))
 
-    def _play(self, action: Tensor, further: Tensor | None) -> tuple[Step, Tensor, Tensor, Tensor]:
-        """The step, each click's rank, the clicks that opened a cell, and the rank of the first
-        one on a mine. Earlier clicks rank higher."""
-        view, total = self.observe()
-        hidden = view == HIDDEN
+    def _play(self, action: Tensor, further: Tensor | None) -> tuple[Step, _Aim, Tensor]:
+        """The step, its clicks, and those of them that opened a cell."""
+        keys = torch.rand(self.shape, generator=self.generator, device=self.device)
+        aim = self._aim(action, further, keys)
+        spread = flood if further is None else flood_ranks
+        step, counted = self._settle(aim, spread(aim.survived, aim.zero), self._draw_totals())
+        return step, aim, counted
+
+    @compilable
+    def _aim(self, action: Tensor, further: Tensor | None, keys: Tensor) -> _Aim:
+        hidden = self.state["view"] == HIDDEN
         first = hidden.flatten(1).all(dim=1).view(-1, 1, 1)
         chosen = (self.cells == action[:, None]).view(self.shape)
-        mines = torch.where(first, self._lay_mines(chosen), self.state["mines"])
+        mines = torch.where(first, self._lay_mines(chosen, keys), self.state["mines"])
         numbers = window_sum(mines).to(torch.int8)
-        if further is None:
-            rank, fatal = chosen, (chosen & mines).flatten(1).any(dim=1)
-            lost, counted = fatal, chosen & hidden & ~mines
-            opened = flood(counted, numbers == 0)
-        else:
+        rank = chosen
+        if further is not None:
             # Any one first click is safe, which does not make them all safe together.
             rank = (further * ~first + chosen * (2.0 * self.actions)) * hidden
-            fatal = (rank * mines).amax(dim=(1, 2), keepdim=True)
-            lost, survived = fatal.flatten() > 0, rank * (rank > fatal)
-            reached = flood_ranks(survived, numbers == 0)
-            opened, counted = reached > 0, (reached == survived) & (survived > 0)
+        fatal = (rank * mines).amax(dim=(1, 2), keepdim=True)
+        survived = chosen & hidden & ~mines if further is None else rank * (rank > fatal)
+        return _Aim(hidden, first, chosen, mines, numbers, numbers == 0, rank, fatal, survived)
 
-        opened = opened | ~hidden
-        won = (opened | mines).flatten(1).all(dim=1)
-        lost, done = lost & ~won, won | lost
-        safe_moves = counted.sum(dim=(1, 2))
+    @compilable
+    def _settle(self, aim: _Aim, reached: Tensor, totals: Tensor) -> tuple[Step, Tensor]:
+        """Open the cells that were `reached`, and start a new game where one has ended."""
+        counted = (reached == aim.survived) & aim.survived.bool()
+        opened = reached.bool() | ~aim.hidden
+        won = (opened | aim.mines).flatten(1).all(dim=1)
+        lost = aim.fatal.flatten().bool() & ~won
+        done, safe_moves = won | lost, counted.sum(dim=(1, 2))
         score = self.state["score"] + safe_moves * MOVE_SCORE + won * (WIN_SCORE - MOVE_SCORE)
 
         self.state = {
-            "view": torch.where(opened & ~done.view(-1, 1, 1), numbers, HIDDEN),
-            "mines": mines,
-            "total": torch.where(done, self._draw_totals(), total),
+            "view": torch.where(opened & ~done.view(-1, 1, 1), aim.numbers, HIDDEN),
+            "mines": aim.mines,
+            "total": torch.where(done, totals, self.state["total"]),
             "score": score * ~done,
         }
-        good = ~mines if self.board.first_click == "none" else ~mines | first
+        good = ~aim.mines if self.board.first_click == "none" else ~aim.mines | aim.first
         moves = (safe_moves + lost).clamp(min=1)
-        revealed = {"good": good.flatten(1)}
-        repeated = (chosen & ~hidden).flatten(1).any(dim=1)
+        repeated = (aim.chosen & ~aim.hidden).flatten(1).any(dim=1)
         mine, safe, win, repeat = self.rewards
         reward = lost * mine + safe_moves * safe + won * win + repeated * repeat
-        step = Step(reward.float(), done, won, moves, {"score": score}, revealed)
-        return step, rank, counted, fatal
+        revealed = {"good": good.flatten(1)}
+        return Step(reward.float(), done, won, moves, {"score": score}, revealed), counted
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         which = turn % len(self.symmetries)
@@ -174,12 +194,11 @@ class MinesweeperGames:
         low, high = self.board.mines, self.most_mines + 1
         return torch.randint(low, high, (self.count,), generator=self.generator, device=self.device)
 
-    def _lay_mines(self, click: Tensor) -> Tensor:
-        """Mines for a first click, (N, H, W) -> (N, H, W).
+    def _lay_mines(self, click: Tensor, keys: Tensor) -> Tensor:
+        """Mines for a first click, on the cells with the lowest random keys; all (N, H, W).
 
         Laid for every game, needed or not: asking which games are new would stall a GPU.
         """
-        keys = torch.rand(self.shape, generator=self.generator, device=self.device)
         if self.board.first_click != "none":
             keys = keys + 2 * (window_sum(click) if self.board.first_click == "zero" else click)
         lowest = keys.flatten(1).topk(self.most_mines, largest=False).indices
@@ -197,19 +216,33 @@ def flood(opened: Tensor, zero: Tensor) -> Tensor:
 
 def flood_ranks(rank: Tensor, zero: Tensor) -> Tensor:
     """As `flood`, but each cell gets the highest rank among the clicks that open it."""
-    reached = _spread(rank, zero, lambda wave, room: F.max_pool2d(wave, 3, 1, 1) * room)
+    if on_gpu_path(zero):
+        before, reached = _waves(rank, zero)
+        # A check makes the host wait, so it comes only after more waves than most openings need.
+        while not torch.equal(before, reached):
+            before, reached = _waves(reached, zero)
+    else:
+        reached = _spread(rank, zero, _wave)
     return torch.maximum(rank, F.max_pool2d(reached, 3, 1, 1))
 
 
+def _wave(ranks: Tensor, room: Tensor) -> Tensor:
+    return F.max_pool2d(ranks, 3, 1, 1) * room
+
+
+@compilable
+def _waves(ranks: Tensor, zero: Tensor) -> tuple[Tensor, Tensor]:
+    """The last two of as many waves as the board has rows and columns."""
+    reached = ranks * zero
+    for _ in range(sum(zero.shape[1:])):
+        before, reached = reached, _wave(reached, zero)
+    return before, reached
+
+
 def _spread(start: Tensor, zero: Tensor, grow: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """On a CPU, a game drops out once its opening has stopped growing."""
     zero = zero.float()
     reached = start * zero
-    while on_gpu_path(zero):
-        # A check makes the host wait, so it comes only after more waves than most openings need.
-        for _ in range(sum(zero.shape[1:])):
-            before, reached = reached, grow(reached, zero)
-        if torch.equal(before, reached):
-            return reached
     spreading = torch.arange(len(zero), device=zero.device)
     while len(spreading):
         wave, room = reached[spreading], zero[spreading]

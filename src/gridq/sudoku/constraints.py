@@ -13,6 +13,7 @@ from torch import Tensor
 
 from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
+from gridq._support.torch_compile import compilable
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix
 
@@ -124,7 +125,7 @@ class Layout:
     def play_forced_moves(self, boards: Tensor, where: Tensor) -> Tensor:
         """Play forced moves on the (N,) chosen boards until none is left or a dead end shows."""
         if on_gpu_path(boards) and not self.mixed:
-            return self._sweep(boards, where)
+            return self._sweep(boards, where, *_clashes(self))
         boards, rows = boards.clone(), where.nonzero()[:, 0]
         while len(rows):
             now = self.options(part := boards[rows])
@@ -137,9 +138,9 @@ class Layout:
             rows = rows[forced.any(dim=1)]
         return boards
 
-    def _sweep(self, boards: Tensor, where: Tensor) -> Tensor:
+    @compilable
+    def _sweep(self, boards: Tensor, where: Tensor, clashes: Tensor, with_later: Tensor) -> Tensor:
         """`SWEEPS` rounds of forced moves as matrix products, with no wait for the device."""
-        clashes, with_later = _clashes(self)
         before = self.one_hot(boards).float()
         placed, chosen = before, where.float()[:, None]
         with torch.autocast(boards.device.type, enabled=False):

@@ -68,9 +68,13 @@ class Teaching(Algorithm):
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         boards, totals = observation
         lessons = zip(*map(lesson, boards.cpu().numpy(), totals.tolist()), strict=True)
-        action, risk, choice = (torch.as_tensor(np.array(x), device=boards.device) for x in lessons)
+        # Apple's GPUs have no float64, so the numbers shrink before they move.
+        action, risk, choice = (
+            torch.tensor(np.array(x), dtype=kind, device=boards.device)
+            for x, kind in zip(lessons, (torch.long, torch.float, torch.float), strict=True)
+        )
         wanted = ((~allowed).sum(dim=1) >= EARLY) | (self.data.noise(len(action)) < REPEATS)
-        notes = {"risk": risk.float().nan_to_num(), "choice": choice.float(), "wanted": wanted}
+        notes = {"risk": risk.nan_to_num(), "choice": choice, "wanted": wanted}
         return Choice(action, notes)
 
     warm_up = explore
@@ -97,7 +101,7 @@ class Teaching(Algorithm):
     def step(self, batch: Batch) -> Tensor:
         """Learn from the half of the batch that has most to teach."""
         rows = batch.notes["wanted"].float().topk((len(batch.action) + 1) // 2).indices
-        return super().step(Batch(*(_rows(part, rows) for part in batch)))
+        return super().step(batch.rows(rows))
 
     def target(self, batch: Batch) -> Tensor:
         return batch.notes["choice"]
@@ -142,12 +146,3 @@ class Teaching(Algorithm):
     @classmethod
     def note_bytes(cls, actions: int) -> int:
         return 8 * actions + 2
-
-
-def _rows(part: Any, rows: Tensor) -> Any:
-    """These rows of a batch's tensor, or of each in its tuple or dict."""
-    if isinstance(part, dict):
-        return {name: note[rows] for name, note in part.items()}
-    if isinstance(part, tuple):
-        return tuple(tensor[rows] for tensor in part)
-    return None if part is None else part[rows]

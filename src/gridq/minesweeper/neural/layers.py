@@ -4,8 +4,10 @@ Tensors are channels-last, (batch, H, W, channels), which is the fast layout for
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq._support.devices import on_gpu_path
 from gridq.minesweeper.batched import window_sum
 from gridq.minesweeper.rules import HIDDEN
 
@@ -21,19 +23,19 @@ class Conv(nn.Conv2d):
         self.weight.data = self.weight.data.contiguous(memory_format=torch.channels_last)
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        x, spare = x.permute(0, 3, 1, 2), -self.out_channels % 8
+        if not (spare and on_gpu_path(x)):
+            return super().forward(x).permute(0, 2, 3, 1)
+        # Tensor cores want multiples of 8, so the GPU works out a few channels of zeros too.
+        assert self.bias is not None
+        weight, bias = F.pad(self.weight, (0,) * 7 + (spare,)), F.pad(self.bias, (0, spare))
+        return F.conv2d(x, weight, bias, padding=1).permute(0, 2, 3, 1)[..., :-spare]
 
 
 class Norm(nn.LayerNorm):
-    def forward(self, x: Tensor) -> Tensor:
-        # torch's GPU kernel gives each cell a block of threads, far too many for so few channels.
-        return self.by_parts(x) if x.is_cuda else super().forward(x)
-
     def by_parts(self, x: Tensor) -> Tensor:
-        x = x.float()
-        centred = x - x.mean(dim=-1, keepdim=True)
-        scale = (centred.square().mean(dim=-1, keepdim=True) + self.eps).rsqrt()
-        return torch.addcmul(self.bias, centred * scale, self.weight)
+        """The norm in float32. It is kept for programs that call it."""
+        return self.forward(x.float())
 
 
 class Clues:
@@ -46,7 +48,7 @@ class Clues:
         self.mines = mines.view(-1, 1, 1).float()
         self.hidden_count = self.hidden.sum(dim=(1, 2), keepdim=True).clamp(min=1)
         self.density = self.mines / self.hidden_count
-        self.untouched = self.hidden_count == boards[0].numel()
+        self.untouched = self.hidden_count == boards.shape[1] * boards.shape[2]
 
     def inputs(self) -> Tensor:
         """(batch, H, W, INPUTS)."""

@@ -40,7 +40,7 @@ class MultiClickDQN(Algorithm):
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         settings, output = self.recipe.exploration, self.ask(observation)
         further, ranks, worth = sure_or_best(output, allowed, settings.sure_risk)
-        action = self.epsilon_greedy(ranks, allowed)
+        action, guess = self.epsilon_greedy(ranks, allowed), ~further.any(dim=1)
         risk = (-output.q.float()).sigmoid()
         doubt, late = risk * (1 - risk), risk
         scout = torch.arange(len(action), device=action.device) < settings.scouts * len(action)
@@ -48,14 +48,15 @@ class MultiClickDQN(Algorithm):
             near = window_sum(observation[0] != HIDDEN).flatten(1) > 0
             appeal = (doubt.sqrt() + CURIOSITY) * torch.where(near, 1, FAR) * (allowed & ~further)
             # A guess is a doubtful cell too, and keeps the others away.
-            appeal = appeal.scatter(1, action[:, None], 1e12 * ~further.any(dim=1, keepdim=True))
+            appeal = appeal.scatter(1, action[:, None], 1e12 * guess[:, None])
             now = scout & (self.data.noise(len(action)) < settings.scout_chance) & near.any(dim=1)
             late = risk + 0.5 * (~near & ~further)
             further = further | (self._spread_out(appeal.view_as(observation[0])) & now[:, None])
 
         # The safest go first, as a mine ends the game and so the lesson.
         order = late.argsort(dim=1, descending=True).argsort(dim=1) + 1
-        news = (doubt * further.scatter(1, action[:, None], True)).sum(dim=1).clamp(max=0.25)
+        news = (doubt * further.scatter(1, action[:, None], True)).sum(dim=1)
+        news = (news + guess).clamp(max=0.25)  # even a safe first click bears on the win value
         notes = {"value": worth - 1, "scout": scout, "news": news, "further": order * further}
         return Choice(action, notes)
 

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq._support.torch_compile import compilable
 from gridq.learning.policy import Output, dueling
 from gridq.learning.recurrent import Recurrent
 from gridq.minesweeper.neural.guess_head import Adviser
@@ -41,13 +42,26 @@ class MinesweeperNetwork(Recurrent):
 
     def forward(self, boards: Tensor, mines: Tensor, rounds: int | None = None) -> Output:
         """(batch, H, W) boards and (batch,) mine totals -> (batch, H * W) logits."""
-        clues = Clues(boards, mines)
-        seen, state, safe = self.begin(clues)
         free, learning = self.plan_rounds(rounds)
-        drafts = []
-        for index in range(free + learning):
-            with torch.set_grad_enabled(torch.is_grad_enabled() and index >= free):
+        clues, seen, state, safe = self._start(boards, mines)
+        with torch.no_grad():
+            for _ in range(free):
                 _, state, safe = self.round(clues, seen, state, safe)
+        return self._finish(clues, seen, state, safe, learning)
+
+    @compilable
+    def _start(self, boards: Tensor, mines: Tensor) -> tuple[Clues, Tensor, Tensor, Tensor]:
+        clues = Clues(boards, mines)
+        return clues, *self.begin(clues)
+
+    @compilable
+    def _finish(
+        self, clues: Clues, seen: Tensor, state: Tensor, safe: Tensor, rounds: int
+    ) -> Output:
+        """The rounds with gradients, each of which makes a draft, and then the heads."""
+        drafts = []
+        for _ in range(rounds):
+            _, state, safe = self.round(clues, seen, state, safe)
             drafts.append(safe.flatten(1))
 
         # The heads get detached inputs, as their noisy targets would blur the risks.
@@ -61,13 +75,14 @@ class MinesweeperNetwork(Recurrent):
         if self.value is not None:
             pooled = (state * clues.hidden[..., None]).sum(dim=(1, 2)) / clues.hidden_count[:, 0]
             q = dueling(self.value(pooled).float(), q, clues.hidden.flatten(1).bool())
-        return Output(q, win, tuple(drafts[free:]))
+        return Output(q, win, tuple(drafts))
 
     def begin(self, clues: Clues) -> tuple[Tensor, Tensor, Tensor]:
         """What every round sees of the board, and the first state and (batch, H, W) logits."""
         seen = self.stem(clues.inputs())
         return seen, seen.new_zeros(*clues.hidden.shape, self.width), torch.ones_like(clues.hidden)
 
+    @compilable
     def round(
         self, clues: Clues, seen: Tensor, state: Tensor, safe: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:

@@ -53,7 +53,10 @@ def skim(network: MinesweeperNetwork, boards: Tensor, mines: Tensor, rounds: int
         state = network.norm(own[:, : network.width] + _convolve(network.second, mixed, around))
         own[:, : network.width] = state
         known.index_copy_(0, at, own)
-        before, safe = safe, safe.put(cells, network.logits(state))
+        before, safe = (
+            safe,
+            safe.flatten().index_copy(0, cells, network.logits(state)).view_as(safe),
+        )
     return safe.flatten(1)
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from gridq._support.devices import on_gpu_path
+from gridq._support.torch_compile import compilable
 from gridq.learning.recurrent import Recurrent
 from gridq.protocols import Output
 from gridq.sudoku.constraints import Layout
@@ -90,12 +91,14 @@ class ConstraintNetwork(Recurrent):
                 state = self.iterate(state, graph, free)
         return graph, state, learning
 
+    @compilable
     def start(self, boards: Tensor, layout: Layout, dense: bool) -> tuple[AnyGraph, Tensor]:
         """The boards' graph, and its (K, channels) state before any round."""
         now, kind = layout.options(boards), DenseGraph if dense else Graph
         graph = kind(now.legal, now.room, layout, layout.sizes(boards))
         return graph, torch.zeros(*graph.shape, self.channels, device=boards.device)
 
+    @compilable
     def finish(self, state: Tensor, graph: AnyGraph, rounds: int) -> Output:
         """The rounds with gradients, each of which makes a draft of the answer."""
         drafts = []
@@ -111,6 +114,7 @@ class ConstraintNetwork(Recurrent):
             state = self.one_round(state, graph, kinds, scale)
         return state
 
+    @compilable
     def one_round(
         self, state: Tensor, graph: AnyGraph, kinds: Tensor, scale: Tensor | None
     ) -> Tensor:
@@ -119,6 +123,7 @@ class ConstraintNetwork(Recurrent):
         told = graph.to_candidates(self.constraint_out(heard))
         return self.norm(state + self.candidate_out(self.candidate_in(state).add_(told).relu_()))
 
+    @compilable
     def describe(self, graph: AnyGraph) -> tuple[Tensor, Tensor | None]:
         """Each constraint's embedding, (G, wide), and above 9x9 a factor for its sum, (G, 1).
 
