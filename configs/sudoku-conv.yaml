@@ -1,20 +1,23 @@
 # The original's game, rewards and discount, with no mask. The network keeps the board whole.
 kind: sudoku
-steps: 9000
+steps: 1600
 # Random play never earns the 1,000 for a full board, so games start from partly filled ones.
-game: {rules: reference, start: practice, pool: 10000}
-network: {name: conv, channels: 16, rounds: 4}
+game: {rules: reference, start: practice, pool: 5000, nearly_empty: 0.4}
+network: {name: conv, channels: 16, rounds: 4, bounded: true, focus: 1.5}
 values: {squash: 20, advantage: 0.6}
+imitation: {weight: 8, batch_size: 12}
 learning:
   loss: huber
   optimizer: muon
-  learning_rate: 4.0e-3
-  batch_size: 24
+  learning_rate: 1.0e-2
+  batch_size: 16
   gamma: 0.95
-  n_steps: 3
+  n_steps: 8
   target_update_interval: 5
   mask_actions: false
+  average: 0.01
 replay: {games: 16, buffer_size: 4000}
 exploration: {random_start: 1.0, random_end: 0.005, fraction: 0.05, temperature: 0.02}
-# Greedy play follows few routes, so its win rate jumps between validations. The best is kept.
-validation: {times: 9, games: 30}
+# Greedy play would follow one route, so the first ten moves vary.
+play: {opening: 10}
+validation: {times: 8, games: 100}

@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from inspect import cleandoc
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -227,6 +227,16 @@ class Exploration(Section):
     )
 
 
+class Exportable(NamedTuple):
+    """How `gridq.export` traces a game's network."""
+
+    example: Observation
+    inputs: tuple[str, ...] = ()  # their names in an ONNX file
+    told: dict[str, Any] = {}  # noqa: RUF012  further arguments for the network
+    any_size: bool = False  # the board's size may vary too, and not only the batch's
+    fixed_shapes: bool = False  # it must take the form that it has on a GPU
+
+
 class NeuralRecipe(Recipe):
     """A recipe for a Q-network. A game's subclass supplies the parts."""
 
@@ -363,6 +373,12 @@ class NeuralRecipe(Recipe):
     @abstractmethod
     def example(self) -> tuple[Observation, int]:
         """Two untouched boards on the CPU, and the number of actions."""
+
+    def exportable(self, grid: Any = None) -> Exportable:
+        """How to export its network. Only Sudoku takes a `grid`."""
+        if grid is not None:
+            raise InputError(f"--grid is for Sudoku, and this agent plays {self.game_name}")
+        return Exportable(self.example()[0])
 
     @abstractmethod
     def make_games(self, generator: Generator) -> Games:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from gridq.errors import InputError
 from gridq.protocols import Observation, Task
-from gridq.settings import Network, NeuralRecipe, Section, Validation
+from gridq.settings import Exportable, Network, NeuralRecipe, Section, Validation
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix, MixedTask, empty_boards, grids_of, parse_grids
 from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
@@ -45,6 +45,9 @@ class GameSettings(Section):
     )
     pool: int = Field(
         default=5000, ge=1, le=2_000_000, description="starting boards to make or read"
+    )
+    nearly_empty: float = Field(
+        default=0.0, ge=0, le=1, description="share of the practice starts that have few digits"
     )
     forced_moves: float = Field(
         default=0.0, ge=0, le=1, description="chance that training plays forced moves for free"
@@ -82,6 +85,12 @@ class NetworkSettings(Network):
     rounds: int = Field(default=3, ge=1, le=256, description="rounds with gradients, or layers")
     free_rounds: int = Field(default=0, ge=0, le=1024, description="most rounds before those")
     dueling: bool = Field(default=False, description="Q is the board's value plus an advantage")
+    bounded: bool = Field(
+        default=False, description="conv: learn Q as a share of the most that a move can be worth"
+    )
+    focus: float = Field(
+        default=0.0, ge=0, le=10, description="how much it prefers the cells that it is surest of"
+    )
 
 
 class Values(Section):
@@ -91,6 +100,13 @@ class Values(Section):
     advantage: float = Field(
         default=0.0, ge=0, lt=1, description="lower a move by this share of how far it trails"
     )
+
+
+class Lessons(Section):
+    """Learning which digits fit together, from parts of the boards that the agent has won."""
+
+    weight: float = Field(default=2.0, ge=0, description="weight of the imitation loss")
+    batch_size: int = Field(default=16, ge=1, le=65_536, description="parts of won boards a step")
 
 
 class ValidationSettings(Validation):
@@ -115,6 +131,7 @@ class SudokuRecipe(NeuralRecipe):
     game: GameSettings = GameSettings()
     network: NetworkSettings = NetworkSettings()
     values: Values = Values()
+    imitation: Lessons = Lessons()
     play: Play = Play()
     validation: ValidationSettings = ValidationSettings()
 
@@ -168,6 +185,13 @@ class SudokuRecipe(NeuralRecipe):
         idle = super().idle_settings()
         if self.game.start == "empty":
             idle["game.pool"] = "game.start is empty"
+        if self.game.start != "practice":
+            idle["game.nearly_empty"] = "game.start is not practice"
+        if not self.is_bounded:
+            why = "it is for the bounded form of sudoku-conv, which these settings rule out"
+            names = ["imitation.weight", "imitation.batch_size"]
+            idle |= dict.fromkeys([*names, *["network.bounded"] * self.network.bounded], why)
+            idle["network.focus"] = "it is for self-play and for network.bounded"
         if self.game.start == "puzzles":
             idle["validation.givens"] = "game.start is puzzles"
         if self.network.name != "constraint":
@@ -184,6 +208,21 @@ class SudokuRecipe(NeuralRecipe):
         return idle
 
     @property
+    def is_bounded(self) -> bool:
+        """Whether `network.bounded` applies. Its bound holds only in a game like the original,
+        so any other is learned in plain squashed values."""
+        paid = self.game.rewards
+        like_the_original = (
+            self.game.rules == "reference"
+            and self.learning.target == "rewards"
+            and self.learning.gamma >= 0.9  # or the stake of an empty board would round to nothing
+            and paid.complete > 0 >= paid.move
+            and max(paid.out_of_range, paid.line_clash, paid.box_clash) < 0
+        )
+        wanted = self.network.bounded and self.network.name == "conv" and self.values.squash > 0
+        return wanted and like_the_original
+
+    @property
     def endless_value(self) -> float:
         """The worth of accepted moves for ever. Q's distance from it grows towards a win."""
         return self.game.rewards.move / (1 - self.learning.gamma)
@@ -192,7 +231,7 @@ class SudokuRecipe(NeuralRecipe):
         """What the network should say for these Q-values. Squashed, each step nearer to a win
         adds the same, whether it is the first or the last."""
         size = self.values.squash
-        return ((q - self.endless_value) / size).asinh() if size else q
+        return ((q - self.endless_value) / size).asinh() if size else super().from_values(q)
 
     def to_values(self, output: Tensor) -> Tensor:
         size = self.values.squash
@@ -207,11 +246,14 @@ class SudokuRecipe(NeuralRecipe):
 
     @property
     def algorithm_path(self) -> str:
+        if self.is_bounded:
+            return "gridq.sudoku.neural.bounded:BoundedDQN"
         if self.values == Values():
             return super().algorithm_path
         return "gridq.sudoku.neural.advantage:AdvantageLearning"
 
     def built_in_network(self) -> nn.Module:
+        from gridq.sudoku.neural.bounded_network import BoundedNetwork
         from gridq.sudoku.neural.constraint_network import ConstraintNetwork
         from gridq.sudoku.neural.conv_network import ConvNetwork
         from gridq.sudoku.neural.reference import ReferenceNetwork
@@ -219,6 +261,14 @@ class SudokuRecipe(NeuralRecipe):
         network = self.network
         if network.name == "reference":
             return ReferenceNetwork(network.dueling)
+        if self.is_bounded:
+            scale = (
+                Rewards(**self.game.rewards.model_dump()),
+                self.learning.gamma,
+                self.values.squash,
+                network.focus,
+            )
+            return BoundedNetwork(network.channels, network.rounds, self.grid, *scale)
         if network.name == "conv":
             return ConvNetwork(network.channels, network.rounds, self.grid)
         board_term = self.learning.target == "rewards"  # hindsight never sees a spoilt board
@@ -236,13 +286,29 @@ class SudokuRecipe(NeuralRecipe):
 
         return (torch.from_numpy(empty_boards(self.grid)[[0, -1]]),), self.grid.size**3
 
+    def exportable(self, grid: Any = None) -> Exportable:
+        import torch
+
+        any_grid = self.network.name in ("constraint", "conv")
+        grid = as_grid(grid if grid is not None or any_grid else self.game.grid)
+        if not any_grid and grid.size != self.grid.size:
+            raise InputError(f"this network knows only {self.game.grid}, and not {grid.name}")
+        if self.network.name == "reference" and grid != STANDARD:
+            raise InputError("the network of sudoku-reference is 9x9 by specification")
+        example = (torch.zeros(2, *grid.shape, dtype=torch.int8, device="cpu"),)
+        return Exportable(example, ("boards",), {"grid": grid} if any_grid else {}, False, True)
+
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
         from gridq.sudoku.batched import PracticeGames, SudokuGames
+        from gridq.sudoku.neural.won_boards import RememberedGames, RememberedPractice
 
         game = self.game
         if starts is None and game.start != "empty":
             starts = self.make_starts(generator.initial_seed())
-        return (PracticeGames if game.start == "practice" else SudokuGames)(
+        kind: type[SudokuGames] = PracticeGames if game.start == "practice" else SudokuGames
+        if self.is_bounded:
+            kind = RememberedPractice if game.start == "practice" else RememberedGames
+        return kind(
             self.replay.games,
             generator,
             strict=game.rules == "strict",
@@ -266,7 +332,7 @@ class SudokuRecipe(NeuralRecipe):
 
         game = self.game
         if game.puzzles is None:
-            starts = generated_starts(game.start, game.pool, self.grid, seed)
+            starts = generated_starts(game.start, game.pool, self.grid, seed, game.nearly_empty)
         else:
             starts = file_starts(game.puzzles, game.pool, as_grid(game.grid))
         return starts if self.learning.target == "hindsight" else starts._replace(solutions=None)

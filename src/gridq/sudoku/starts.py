@@ -19,14 +19,16 @@ from gridq.sudoku.puzzles.solver import first_solutions
 THREADS_FROM = 20_000  # threads pay only for the large pools that would leave a GPU waiting
 
 
-def generated_starts(kind: str, count: int, grid: Grid | Mix, seed: int) -> Starts:
+def generated_starts(
+    kind: str, count: int, grid: Grid | Mix, seed: int, nearly_empty: float = 0.0
+) -> Starts:
     """About `count` boards of one kind of `game.start`, shared equally among a mix's grids."""
     rng, grids = np.random.default_rng(seed), grids_of(grid)
     share, pools = max(count // len(grids), 1), []
     with ProgressBar("making training boards") as bar:
         for each in grids:
             pool = np.zeros((2, share, each.cells), np.int8)
-            for index, pair in enumerate(_boards(kind, share, each, rng)):
+            for index, pair in enumerate(_boards(kind, share, each, rng, nearly_empty)):
                 pool[:, index] = pair
                 bar.update((len(pools) + index / share) / len(grids))
             pools.append(pool.reshape(2, share, *each.shape))
@@ -62,7 +64,7 @@ def usable_cores() -> int:
 
 
 def _boards(
-    kind: str, count: int, grid: Grid, rng: np.random.Generator
+    kind: str, count: int, grid: Grid, rng: np.random.Generator, nearly_empty: float
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Flat boards with their solutions, which are all 0 where a board has several."""
     unknown = np.zeros(grid.cells, np.int8)
@@ -75,6 +77,8 @@ def _boards(
         if kind == "practice":
             # Short games are a little commoner, as all values spread from the win.
             kept = rng.permutation(grid.cells) > grid.cells * rng.random() ** 1.3
+            if nearly_empty and rng.random() < nearly_empty:
+                kept = rng.permutation(grid.cells) < rng.integers(grid.cells // 6 + 1)
             yield generator.full_board(rng, grid) * kept, unknown
         else:
             yield generator.partial_board(rng, grid), unknown

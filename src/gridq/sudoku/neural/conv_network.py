@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq._support.torch_compile import compilable
 from gridq.sudoku.constraints import Layout
 from gridq.sudoku.grid import STANDARD, Grid
 from gridq.sudoku.mix import Mix
@@ -81,7 +82,12 @@ class ConvNetwork(nn.Module):
 
     def forward(self, boards: Tensor, grid: Grid | str | None = None) -> Tensor:
         """(batch, size, size) digits -> (batch, actions). `grid` is for one other than its own."""
-        layout = network_layout(self, boards, grid)
+        return self.look(boards, network_layout(self, boards, grid))[0]
+
+    @compilable
+    def look(self, boards: Tensor, layout: Layout) -> tuple[Tensor, Tensor, Tensor]:
+        """That output, the moves' vectors (actions, batch, channels), and the (batch, 1) numbers
+        of empty cells."""
         kernels = Kernels(layout, boards)
         placed = layout.one_hot(boards).T.contiguous().float()[..., None]
         met = kernels.read(placed).clamp(max=1)  # (constraints, batch, 1)
@@ -97,4 +103,5 @@ class ConvNetwork(nn.Module):
         moves = self.move(candidates)[..., 0].T.contiguous()
         empty = (layout.sizes(boards) ** 2 - placed.sum(dim=(0, 2)))[:, None]
         pooled = kernels.own(self.pool(state).relu()).sum(dim=0).log1p() / 4
-        return moves + self.whole(torch.cat([pooled, empty / 20 - 2, empty.log1p() - 3], dim=1))
+        whole = self.whole(torch.cat([pooled, empty / 20 - 2, empty.log1p() - 3], dim=1))
+        return moves + whole, candidates, empty

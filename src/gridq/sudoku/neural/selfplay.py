@@ -13,22 +13,8 @@ from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.policy import TIE
 from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
-from gridq.sudoku.neural.graphs import ILLEGAL
 from gridq.sudoku.neural.selfplay_games import SelfPlayGames
 from gridq.sudoku.neural.selfplay_recipe import SelfPlayRecipe
-
-MARGIN = 0.25  # in logits; well above the noise in play
-
-
-def guessing_too_soon(q: Tensor, forced: Tensor) -> Tensor:
-    """How far the best guess is from trailing the best forced move: (batch, actions) twice -> ().
-
-    A forced move costs nothing and shows more of the board, so no guess can be better. Q-learning
-    alone leaves the two nearly level, and then the luckiest of hundreds of guesses comes first.
-    """
-    best_forced = torch.where(forced, q, ILLEGAL).amax(dim=1)
-    best_guess = torch.where(forced, ILLEGAL, q).amax(dim=1)
-    return ((best_guess + MARGIN - best_forced).relu() * forced.any(dim=1)).mean()
 
 
 class SelfPlay(Algorithm):
@@ -40,10 +26,16 @@ class SelfPlay(Algorithm):
         A perfect player wins from nearly anywhere, so to it all moves look alike. A sloppy one
         has reason to prefer the moves that leave the least room for error.
         """
-        q = self.ask(observation).q.float().masked_fill(~allowed, -torch.inf)
-        chances = (q / (self.recipe.exploration.temperature or TIE)).softmax(dim=1)
-        worth = (chances * q.sigmoid()).sum(dim=1)
-        return Choice(self.epsilon_greedy(q, allowed), {"value": worth})
+        output = self.ask(observation)
+        ranks = output.q.float().masked_fill(~allowed, -torch.inf)
+        chances = (ranks / (self.recipe.exploration.temperature or TIE)).softmax(dim=1)
+        worth = (chances * self._unfocused(output).float().sigmoid()).sum(dim=1)
+        return Choice(self.epsilon_greedy(ranks, allowed), {"value": worth})
+
+    def _unfocused(self, output: Output) -> Tensor:
+        """The (batch, actions) logits of Q. Trained with its focus, it would learn to undo that."""
+        focused = self.recipe.network.focus and not self.recipe.has_custom_network
+        return output.drafts[0] if focused else output.q
 
     def target(self, batch: Batch) -> Tensor:
         """(batch,): the reward of the next n moves, plus the worth noted after them."""
@@ -57,7 +49,7 @@ class SelfPlay(Algorithm):
         boards, replayed = torch.cat([batch.observation[0], parts]), len(target)
         output = self.ask((boards,))
 
-        made = output.q[:replayed].gather(1, batch.action[:, None])[:, 0].float()
+        made = self._unfocused(output)[:replayed].gather(1, batch.action[:, None])[:, 0].float()
         q_loss = F.binary_cross_entropy_with_logits(made, target)
 
         fits, in_whole = output.drafts[-1][replayed:].float(), games.layout.one_hot(wholes)
@@ -67,12 +59,7 @@ class SelfPlay(Algorithm):
         imitation_loss = (losses * labelled).sum() / labelled.sum().clamp(min=1)
 
         self.record(mean_q=made.sigmoid(), q_loss=q_loss, imitation_loss=imitation_loss)
-        loss = q_loss + imitation.weight * imitation_loss
-        if imitation.forced_first:
-            order_loss = guessing_too_soon(output.q.float(), games.layout.options(boards).forced)
-            self.record(order_loss=order_loss)
-            loss = loss + imitation.forced_first * order_loss
-        return loss
+        return q_loss + imitation.weight * imitation_loss
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
         action = self.data.random_moves(allowed)

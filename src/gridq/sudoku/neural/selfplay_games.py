@@ -3,25 +3,18 @@
 import torch
 from torch import Generator, Tensor
 
-from gridq.sudoku.batched import Starts, SudokuGames
+from gridq.sudoku.batched import Starts
 from gridq.sudoku.constraints import layout_of
 from gridq.sudoku.grid import STANDARD, Grid
-from gridq.sudoku.mix import Mix, grids_of, joined
+from gridq.sudoku.mix import Mix, joined
+from gridq.sudoku.neural.won_boards import LESSON, TIGHTER, RememberedGames, digit_scale
 from gridq.sudoku.rules import Rewards
+
+__all__ = ["LESSON", "SCATTERED", "START", "TIGHTER", "SelfPlayGames", "scattered_boards"]
 
 # Numbers of digits on 9x9. `digit_scale` turns them into those of another grid.
 SCATTERED = 20  # most digits of a scattered start; with more, few can be completed
 START = (10, 32)  # digits that a start keeps of a won board
-LESSON = (18, 42)  # and that a lesson keeps
-TIGHTER = 15  # digits placed in play order leave more open, so up to this many more are kept
-
-
-def digit_scale(grid: Grid) -> float:
-    """How many digits leave `grid` about as open as one digit leaves 9x9.
-
-    A larger grid needs a larger share of its cells filled, and one with further units a smaller.
-    """
-    return float((grid.size / 9) ** 2.4 * min(3 * grid.size / len(grid.units), 1) ** 2)
 
 
 def scattered_boards(count: int, generator: Generator, grid: Grid | Mix = STANDARD) -> Tensor:
@@ -45,10 +38,10 @@ def scattered_boards(count: int, generator: Generator, grid: Grid | Mix = STANDA
     return boards.view(-1, size, size)
 
 
-class SelfPlayGames(SudokuGames):
+class SelfPlayGames(RememberedGames):
     """Strict games. Half start from `starts`, and half from part of a board that was won here.
 
-    It remembers as many won boards as it has `starts`, and the turn that filled each cell.
+    The first `from_empty` games start from empty boards instead.
     """
 
     def __init__(
@@ -60,58 +53,15 @@ class SelfPlayGames(SudokuGames):
         starts: Starts,
         forced_moves: float,
         grid: Grid | Mix | None = None,
+        from_empty: int = 0,
     ) -> None:
         super().__init__(count, generator, True, rewards, time_limit, starts, forced_moves, grid)
-        self.pool, cells = len(self.starts), self.starts[0].numel()
-        self.scales = torch.tensor(list(map(digit_scale, grids_of(self.grid))), device=self.device)
-        self.state |= {
-            "turns": torch.zeros(count, cells, dtype=torch.int16, device=self.device),
-            # The spare last row takes the games that were not won, so that no shape varies.
-            "won_boards": torch.zeros(self.pool + 1, cells, dtype=torch.int8, device=self.device),
-            "won_turns": torch.zeros(self.pool + 1, cells, dtype=torch.int16, device=self.device),
-            "wins": torch.zeros((), dtype=torch.long, device=self.device),
-        }
-
-    def lessons(self, count: int) -> tuple[Tensor, Tensor]:
-        """Parts of won boards, and those boards: (count, size, size) each.
-
-        Half the parts are the first moves of their game, and half have their forced moves played.
-        """
-        in_order = self._noise(count, 1) < 0.5
-        kept = self._between(*LESSON, count) + in_order * self._between(0, TIGHTER, count)
-        parts, wholes = self._parts(kept, in_order)
-        if self.forced_moves:
-            parts = self.layout.play_forced_moves(parts, self._noise(count) < 0.5)
-        return parts, wholes
+        self.from_empty = (torch.arange(count, device=self.device) < from_empty).view(-1, 1, 1)
 
     def _go_on(self, board: Tensor, done: Tensor) -> dict[str, Tensor]:
-        state, won = self.state, (board > 0).sum(dim=(1, 2)) == self.layout.sizes(board) ** 2
-        turns = state["turns"] + (state["board"] == 0).flatten(1)
-        row = torch.where(won, (state["wins"] + won.cumsum(0) - 1) % self.pool, self.pool)
-        state["won_boards"][row] = board.flatten(1) * won[:, None]
-        state["won_turns"][row] = turns * won[:, None]
-
         following = super()._go_on(board, done)
         parts, _ = self._parts(self._between(*START, self.count), in_order=False)
         replaced = (done & (self._noise(self.count) < 0.5)).view(-1, 1, 1)
-        return following | {
-            "board": torch.where(replaced, parts, following["board"]),
-            "turns": turns * ~done[:, None],
-            "wins": state["wins"] + won.sum(),
-        }
-
-    def _parts(self, kept: Tensor, in_order: Tensor | bool) -> tuple[Tensor, Tensor]:
-        """Random won boards with `kept`, (N, 1), scaled digits left, and those boards whole."""
-        row = (self._noise(len(kept)) * self.state["wins"].clamp(max=self.pool)).long()
-        wholes, shape = self.state["won_boards"][row], (-1, *self.grid.shape)
-        order = self.state["won_turns"][row] * in_order + self._noise(*wholes.shape)
-        if self.layout.mixed:  # the padding comes last, and the grid's number stays
-            order = order.masked_fill(wholes <= 0, torch.inf)
-            kept = kept * self.scales[self.layout.numbers(wholes), None]
-        elif self.grid != STANDARD:
-            kept = kept * self.scales
-        parts = torch.where(order.argsort(dim=1).argsort(dim=1) < kept, wholes, wholes.clamp(max=0))
-        return parts.view(shape), wholes.view(shape)
-
-    def _between(self, least: int, most: int, count: int) -> Tensor:
-        return least + (self._noise(count, 1) * (most + 1 - least)).long()
+        board = torch.where(replaced, parts, following["board"])
+        emptied = self.from_empty & done.view(-1, 1, 1)
+        return following | {"board": torch.where(emptied, following["board"].clamp(max=0), board)}

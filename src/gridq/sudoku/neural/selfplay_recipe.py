@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
-from gridq.settings import Section
-from gridq.sudoku.recipe import SudokuRecipe
+from gridq.settings import Exploration
+from gridq.sudoku.recipe import Lessons, SudokuRecipe
 from gridq.sudoku.rules import Rewards
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
@@ -16,15 +16,18 @@ if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for
     from gridq.sudoku.batched import Starts, SudokuGames
 
 
-class Imitation(Section):
-    weight: float = Field(default=2.0, ge=0, description="weight of the imitation loss")
-    batch_size: int = Field(default=16, ge=1, le=65_536, description="parts of won boards a step")
-    forced_first: float = Field(
-        default=0.0, ge=0, description="weight of a loss that ranks forced moves above guesses"
+class Imitation(Lessons):
+    """Self-play's lessons."""
+
+
+class EmptyStarts(Exploration):
+    from_empty: float = Field(
+        default=0.0, ge=0, le=1, description="share of the games that start from empty boards"
     )
 
 
 class SelfPlayRecipe(SudokuRecipe):
+    exploration: EmptyStarts = EmptyStarts()
     imitation: Imitation = Imitation()
 
     @model_validator(mode="after")
@@ -43,7 +46,9 @@ class SelfPlayRecipe(SudokuRecipe):
         return self
 
     def idle_settings(self) -> dict[str, str]:
-        return {key: why for key, why in super().idle_settings().items() if key != "game.pool"}
+        used = ["game.pool", "imitation.weight", "imitation.batch_size"]
+        used += [] if self.has_custom_network else ["network.focus"]
+        return {key: why for key, why in super().idle_settings().items() if key not in used}
 
     def against_dqn(self) -> str:
         return "self-play's games and network rely on its imitation of won boards"
@@ -57,7 +62,7 @@ class SelfPlayRecipe(SudokuRecipe):
 
         size = self.network
         return SelfPlayNetwork(
-            size.channels, size.rounds, size.free_rounds, size.dueling, self.grid
+            size.channels, size.rounds, size.free_rounds, size.dueling, self.grid, size.focus
         )
 
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
@@ -73,4 +78,5 @@ class SelfPlayRecipe(SudokuRecipe):
             starts or Starts(scattered_boards(game.pool, generator, self.grid)),
             game.forced_moves,
             self.grid,
+            round(self.exploration.from_empty * self.replay.games),
         )

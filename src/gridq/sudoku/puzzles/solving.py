@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gridq.sudoku.grid import Grid, are_solutions, as_grid, find_clash, grid_of, is_solution
+from gridq.sudoku.grid import (
+    STANDARD,
+    Grid,
+    are_solutions,
+    as_grid,
+    find_clash,
+    grid_of,
+    is_solution,
+)
 from gridq.sudoku.puzzles.formats import Entry
 from gridq.sudoku.puzzles.solver import BUDGET, OUT_OF_BUDGET, first_solutions
 from gridq.sudoku.rules import Sudoku
@@ -97,6 +105,7 @@ def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid)
     from gridq.sudoku.task import game_for
 
     agent = copy(as_agent(agent))
+    told = {} if grid == STANDARD else {"grid": grid}  # an agent for 9x9 need not take one
     longest, budgets = agent.rounds, iter(ROUNDS)
     games = [game_for(agent, answer.entry.board, grid) for answer in answers]
 
@@ -111,9 +120,9 @@ def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid)
         playing = list(compress(playing, forced)) or playing
         if search and longest and not any(forced):
             agent.rounds = min(longest, next(budgets, ROUNDS[-1]))
-            moves = list(map(_best_moves, playing, agent.values(*_seen(playing), grid=grid)))
+            moves = list(map(_best_moves, playing, agent.values(*_seen(playing), **told)))
         else:
-            moves = agent.act(*_seen(playing), grid=grid)[:, None].tolist()
+            moves = agent.act(*_seen(playing), **told)[:, None].tolist()
         for game, actions in zip(playing, moves, strict=True):
             for action in actions:
                 game.step(action)
