@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gridq.evaluation.watch import watch
     from gridq.learning.build import build
     from gridq.learning.data import ReplayData
+    from gridq.learning.export import export
     from gridq.learning.module import QLearner
     from gridq.protocols import Player
     from gridq.runs.sweep import sweep
@@ -26,6 +27,7 @@ __all__ = [
     "build",
     "compare",
     "evaluate",
+    "export",
     "load_agent",
     "sweep",
     "table",
@@ -40,6 +42,7 @@ _HOMES = {
     "build": "learning.build",
     "compare": "evaluation.api",
     "evaluate": "evaluation.api",
+    "export": "learning.export",
     "sweep": "runs.sweep",
     "train": "runs.train",
     "watch": "evaluation.watch",

@@ -13,6 +13,7 @@ from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
 from gridq.settings import (
     Exploration,
+    Exportable,
     Network,
     NeuralRecipe,
     PlainRecipe,
@@ -274,6 +275,13 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         board = self.game.parsed()
         boards = torch.full((2, board.rows, board.columns), HIDDEN, dtype=torch.int8, device="cpu")
         return (boards, torch.full((2,), board.mines, device="cpu")), board.cells
+
+    def exportable(self, grid: Any = None) -> Exportable:
+        how = super().exportable(grid)._replace(inputs=("boards", "mines"), any_size=True)
+        if self.has_custom_network:
+            return how
+        boards, mines = how.example  # sides that differ, so that torch takes neither for fixed
+        return how._replace(example=(boards.new_full((2, 9, 11), HIDDEN), mines))
 
     def make_games(self, generator: Generator) -> Games:
         from gridq.minesweeper.batched import MinesweeperGames

@@ -1,0 +1,100 @@
+"""Exported programs give the network's Q-values, in a process that has no gridq."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from helpers import TINY
+from torch import nn
+
+import gridq
+from gridq.games import PRETRAINED
+from gridq.learning.policy import as_output
+from gridq.sudoku.task import RandomGivens, as_grid
+
+NEURAL = sorted(path.stem for path in PRETRAINED.glob("*.ckpt") if "tabular" not in path.stem)
+
+
+def positions(game, grid="9x9"):
+    if game == "sudoku":
+        boards = RandomGivens(as_grid(grid).cells // 3, "test", 0, as_grid(grid))
+        boards = np.int8([boards[n] for n in range(5)]).reshape(-1, *as_grid(grid).shape)
+        return [(torch.from_numpy(part),) for part in (boards[:1], boards)]
+    generator = torch.Generator().manual_seed(0)
+    return [
+        (torch.randint(-3, 3, shape, generator=generator).clamp(min=-1).to(torch.int8), mines)
+        for shape in [(1, 9, 9), (3, 16, 30), (2, 1, 4)]
+        for mines in [torch.full(shape[:1], shape[1] * shape[2] // 7)]
+    ]
+
+
+@torch.no_grad()
+def q_values(agent, inputs, **told):
+    return agent.recipe.to_values(as_output(agent.network(*inputs, **told)).q)
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_both_formats_give_each_shipped_networks_values(name):
+    agent = gridq.load_agent(name)
+    program = torch.export.load(gridq.export(name, "a.pt2")).module()
+    session = onnxruntime.InferenceSession(gridq.export(agent, "a.onnx"))
+    for inputs in positions(agent.game):
+        expected = q_values(agent, inputs)
+        near = {"rtol": 2e-3, "atol": 2e-3 * float(expected.abs().max())}
+        torch.testing.assert_close(program(*inputs), expected, **near)
+        fed = dict(zip(["boards", "mines"], (part.numpy() for part in inputs), strict=False))
+        torch.testing.assert_close(torch.tensor(session.run(["q"], fed)[0]), expected, **near)
+    assert sorted(path.name for path in Path().iterdir()) == ["a.onnx", "a.pt2"]
+
+
+def test_a_program_for_another_grid_runs_without_gridq(gridq):
+    from gridq import load_agent
+
+    grid = "6x6/diagonal"
+    assert gridq("export", "sudoku-selfplay", "a.pt2", "--grid", grid)[0] == 0
+    inputs = positions("sudoku", grid)[1]
+    torch.save(inputs, "in.pt")
+    code = """import sys, torch
+sys.modules["gridq"] = None
+torch.save(torch.export.load("a.pt2").module()(*torch.load("in.pt")), "out.pt")"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    expected = q_values(load_agent("sudoku-selfplay"), inputs, grid=grid)
+    torch.testing.assert_close(torch.load("out.pt"), expected, atol=1e-4, rtol=0)
+
+
+class OneSize(nn.Linear):
+    def __init__(self):
+        super().__init__(25, 25)
+
+    def forward(self, boards, mines):
+        return super().forward(boards.flatten(1).float())
+
+
+def test_a_users_network_of_one_size_is_exported():
+    settings = {"steps": 1, "game.board": "5x5/3", "validation.board": "5x5/3"}
+    run = gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, network=OneSize)
+    gridq.export(run.folders.best, "a.pt2", network=OneSize)
+    inputs = torch.full((3, 5, 5), -1, dtype=torch.int8), torch.full((3,), 3)
+    expected = q_values(gridq.load_agent(run.folders.best, network=OneSize), inputs)
+    torch.testing.assert_close(torch.export.load("a.pt2").module()(*inputs), expected)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("minesweeper-tabular a.pt2", "not a network"),
+        ("minesweeper-hybrid a.pt2", "not a network"),
+        ("minesweeper-dqn a.txt", ".pt2 or .onnx"),
+        ("minesweeper-dqn missing/a.pt2", "folder"),
+        ("minesweeper-dqn a.pt2 --grid 6x6", "for Sudoku"),
+        ("sudoku-reference a.pt2 --grid 9x9/diagonal", "by specification"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused_and_the_old_file_stays(words, cause, gridq):
+    Path("a.pt2").write_text("before")
+    status, _, err = gridq("export", *words.split())
+    assert status == 2 and cause in err and Path("a.pt2").read_text() == "before"
