@@ -296,4 +296,4 @@ def test_a_run_resumes_bit_for_bit_with_such_state():
     whole, broken = (last(config, run) for run in ("whole", "broken"))
     assert same(whole["weights"], broken["weights"])
     assert broken["resume"]["ranks"][0]["algorithm"]["tensors"]["scale"] != 1
-    assert [value for _, value in curve(config, "broken", "train/count")] == [3, 8]
+    assert [value for _, value in curve(config, "broken", "train/count")] == [2.5, 5, 8]

@@ -214,7 +214,9 @@ def test_a_resume_with_any_part_missing_or_mistyped_is_refused(gridq, config):
         saved = torch.load(io.BytesIO(good))
         reduce(getitem, trail, saved["resume"])[key] = "damaged"
         torch.save(saved, path)
-        assert_refused(gridq, f"train {config} --resume --steps 6", "damaged")
+        status, out, err = gridq("train", config, "--resume", "--steps=6")
+        assert (status, out) == (2, "") and "damaged" in err.splitlines()[-1]
+        assert "Traceback" not in err
 
 
 @pytest.mark.parametrize(

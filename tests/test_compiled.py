@@ -109,7 +109,7 @@ def test_a_constant_that_is_set_for_a_while_does_not_reach_the_next_run(run_agai
     assert run_again()[0] == 130
 
 
-def test_our_own_code_has_the_same_keys_in_every_process(capsys):
+def test_our_own_code_has_the_same_keys_in_every_process():
     program = """
 from gridq._support.compiled import _digest
 from gridq.minesweeper.solvers import counting, endgame, fifty_fifty, guess_scoring
@@ -118,7 +118,5 @@ from gridq.sudoku.puzzles import generator, solver
 for module in counting, endgame, fifty_fifty, guess_scoring, symmetry, generator, solver:
     print(*(_digest(x.py_func) for x in vars(module).values() if hasattr(x, "py_func")))
 """
-    exec(program, {})
-    ours = capsys.readouterr().out
-    other = subprocess.check_output([sys.executable, "-c", program], text=True)
+    ours, other = (subprocess.check_output([sys.executable, "-c", program]) for _ in range(2))
     assert ours == other and len(set(ours.split())) > 20

@@ -15,6 +15,7 @@ from lightning.pytorch.callbacks import (
     StochasticWeightAveraging,
 )
 from lightning.pytorch.tuner import Tuner
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import gridq
 from gridq import InputError, QLearner, checkpoints
@@ -77,9 +78,10 @@ def test_the_callers_generator_is_left_as_it_was(capsys):
 
 def test_lr_find_uses_the_rates_that_it_reports_and_the_fit_takes_its_choice():
     module, used, rates = learner(CONFIG), [], []
-    hook = torch.optim.optimizer.register_optimizer_step_pre_hook
     fit = trainer(max_steps=5, callbacks=[noting_rates(rates)])
-    with hook(lambda optimizer, *_: used.append(optimizer.param_groups[0]["lr"])):
+    with register_optimizer_step_pre_hook(
+        lambda optimizer, *_: used.append(optimizer.param_groups[0]["lr"])
+    ):
         found = Tuner(fit).lr_find(module, num_training=16, early_stop_threshold=None)
     assert list(dict.fromkeys(used)) == found.results["lr"] and len(found.results["lr"]) == 16
     assert module.lr == module.hparams.learning["learning_rate"] == found.suggestion()

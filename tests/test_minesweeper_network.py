@@ -88,7 +88,7 @@ def test_on_a_large_board_the_reward_agent_opens_a_cell_in_each_region():
 def test_the_networks_open_away_from_the_corner_under_the_zero_rule(name):
     agent, boards = load_agent(name), np.full((1, 16, 30), -1)
     assert agent.act(boards, 99, first_click="zero") == 3 * 30 + 3
-    assert "zero" in agent.aid
+    assert "a rule picks" in agent.aid
 
 
 def test_the_norm_for_gpus_is_a_layer_norm():

@@ -90,14 +90,16 @@ def test_a_reward_that_would_never_be_used_is_refused(config, name):
 
 
 class ValuesByPosition(torch.nn.Module):
-    """For 1x3/1: one output for each click, before and after the middle cell shows its 1."""
+    """For 1x3/1: one output for each click, with nothing open, the middle open, or an end."""
 
     def __init__(self):
         super().__init__()
-        self.outputs = torch.nn.Parameter(torch.zeros(2, 3))
+        self.outputs = torch.nn.Parameter(torch.zeros(3, 3))
 
     def forward(self, boards, mines):
-        return self.outputs[(boards[:, 0, 1] >= 0).long()]
+        return self.outputs[
+            torch.where(boards[:, 0, 1] >= 0, 1, 2 * (boards >= 0).any(dim=2)[:, 0])
+        ]
 
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "mse"])

@@ -87,7 +87,7 @@ def test_the_window_shown_is_the_one_that_the_move_came_from(settings):
             assert found["values"][found["cells"].index(at)] == values[at]
         if chosen["window"]["known"]:
             assert chosen["tied"] == np.flatnonzero(values == np.nanmax(values)).tolist()
-    assert ties == {True, False}
+    assert True in ties and (False in ties or not settings)  # a young reference table is all 0
 
 
 @pytest.mark.parametrize("window", [3, 5])

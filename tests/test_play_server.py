@@ -154,7 +154,7 @@ def test_a_tables_move_comes_with_the_window_that_it_chose_from(ask):
         )
         used = answer["windows"][answer["plan"][0]]
         assert (used["key"], used["cells"]) == (key, list(cells))
-        values = np.array(answer["values"], float)
+        values = load_agent("minesweeper-tabular").values(np.reshape(game.view, (1, 9, 9)), 10)
         assert answer["ties"] == (values == np.nanmax(values)).sum()
 
 
@@ -165,7 +165,11 @@ def test_a_tables_move_comes_with_the_window_that_it_chose_from(ask):
 def test_a_position_gets_the_analysis_or_the_message_of_hint(ask, gridq, text):
     Path("the position").write_text(text)
     status, out, error = gridq("hint", "the position", "--json")
-    refusal = {"error": error.removeprefix("gridq: ").strip()}
+    refusal = {
+        "error": error.removeprefix("gridq: ")
+        .strip()
+        .replace("add --mines N", "give the mine total")
+    }
     assert ask("minesweeper/hint", text=text) == (refusal if status else json.loads(out))
 
 
@@ -374,9 +378,7 @@ class Other(Left):
 def test_runs_that_need_a_class_are_listed_with_each_given_one_that_fits(capsys):
     Path("own.py").write_text(NETWORKS)
     saved = checkpoints.load(catalog.PRETRAINED / "minesweeper-dqn.ckpt")
-    saved["config"] = catalog.make_recipe(
-        "minesweeper-dqn", {"network.name": "custom"}
-    ).model_dump()
+    saved["config"]["network"]["name"] = "custom"
     saved["weights"] = {"weight": torch.ones(1)}
     Path("checkpoints/config/run").mkdir(parents=True)
     checkpoints.save(saved, Path("checkpoints/config/run/last.ckpt"))

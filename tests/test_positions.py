@@ -164,10 +164,19 @@ def test_real_positions_keep_every_cell_with_labels_or_without(shape):
         texts = [str(board.tolist()), "\n".join(rows)] if shape[1] > 1 else [str(board.tolist())]
         if min(shape) > 1:
             ruler = "  " + " ".join(map(str, range(shape[1])))
-            downwards = [f"{len(rows) - at} {row}" for at, row in enumerate(rows)]
+            downwards = [f"{len(rows) - at} {row}".replace("x", "?") for at, row in enumerate(rows)]
             texts += ["\n".join([ruler, *downwards]), "\n".join([*downwards, ruler])]
         for text in texts:
             assert parse_position(text, "f", False).board.tolist() == board.tolist(), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["3 x 2 1\n2 2 3 x\n1 x x 1\n  0 1 2", "4 x 3 x 1\n3 2 x 2 x\n2 1 1 x x\n1 0 x x x\n  0 1 2 3"],
+)
+def test_a_labelled_row_that_looks_like_a_header_is_refused(text):
+    with pytest.raises(InputError, match="a header, or a row"):
+        parse_position(text, "f", False)
 
 
 def test_the_reader_needs_nothing_of_sudokus(monkeypatch):

@@ -63,7 +63,7 @@ def test_the_csv_has_every_window_and_its_keys_can_be_looked_up(gridq, small):
 @pytest.mark.parametrize("side", [3, 5])
 def test_a_tuned_table_shows_a_window_as_it_was_asked_for(gridq, side):
     settings = ["--table.window", side, "--steps", 40, "--validation.games", 1]
-    assert gridq("train", "minesweeper-tabular-tuned", *settings, "--run-name", "x")[0] == 0
+    assert gridq("train", "minesweeper-tabular-tuned", *settings, "--run", "x")[0] == 0
     run = "checkpoints/minesweeper-tabular-tuned/x"
     record = describe_table(run, top=1000, csv="table.csv")
     assert record == json.loads(gridq("table", run, "--top", 1000, "--json")[1])

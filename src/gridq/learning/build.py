@@ -33,7 +33,8 @@ def build(
     config: a shipped config's name, or a YAML file.
     settings: dotted overrides, such as {"learning.gamma": 0.9}. Unless they or your own file set
         `seed`, it is the one given to `L.seed_everything`, if that has been called.
-    network, algorithm: your own classes, or `FILE.py:CLASS`.
+    network: your own network's class, or `FILE.py:CLASS`.
+    algorithm: your own algorithm, likewise.
     init: a trained agent whose weights to start from.
     """
     found = find_config(config)

@@ -203,6 +203,7 @@ def _as_lightning(saved: dict[str, Any], module: Any) -> dict[str, Any]:
             "state_dict": state,
             "optimizer_states": _optimizer_states(resume["optimizer"], module),
             "lr_schedulers": [],
+            "callbacks": {},  # without this key, Lightning shows the file to no callback
             "loops": {"fit_loop": loop},
             FORMAT: ours | {"ranks": resume["ranks"]},
         }

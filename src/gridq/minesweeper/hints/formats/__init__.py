@@ -54,6 +54,11 @@ def parse_position(
     first = next(line for line in lines if not line.blank)
     rest = [line for line in lines if line.number > first.number]
     header = _header(first, rest, expect_header)
+    if header and header.shape and _is_a_labelled_row(first, rest):
+        raise InputError(
+            f"{name}, line {first.number}: is this a header, or a row with x for hidden? "
+            "Write the header without spaces, or ? for every hidden cell"
+        )
     shape = header.shape if header else None
     lines, labelled = without_labels(rest if header else lines)
     rows = to_rows(lines)
@@ -100,6 +105,13 @@ def _could_be_the_top_row(text: str, board: np.ndarray) -> bool:
     if (board == 0).any() or not re.fullmatch(f"[ 1-8]{{{board.shape[1]}}}", text):
         return False
     return fits(np.vstack([[int(cell) for cell in text.replace(" ", "0")], board]), None)
+
+
+def _is_a_labelled_row(first: Line, rest: list[Line]) -> bool:
+    """Such as `4 x 3 x 1` above the rows that are labelled 3, 2 and 1."""
+    (with_it, labelled), without = without_labels([first, *rest]), without_labels(rest)[0]
+    rows = to_rows(with_it)
+    return labelled and len(rows) > len(to_rows(without)) and len({len(x.cells) for x in rows}) == 1
 
 
 def _header(first: Line, rest: list[Line], expected: bool) -> Header | None:

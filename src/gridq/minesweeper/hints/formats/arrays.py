@@ -28,4 +28,6 @@ def array_as_text(path: str) -> str:
             f"{path} has shape {array.shape}: save one position, as (rows, columns), "
             f"with sides up to {MAX_SIDE}"
         )
+    if board.dtype.kind == "f" and (odd := board[np.isfinite(board) & (board % 1 != 0)]).size:
+        raise InputError(f"{path}: {odd[0]} is not a cell; save whole numbers, with -1 for hidden")
     return json.dumps(board.tolist(), ensure_ascii=False, default=float)
