@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 CONFIGS := $(basename $(notdir $(wildcard configs/*.yaml configs/*/*.yaml)))
 
 .PHONY: help install demo train-sudoku train-minesweeper compare play tensorboard test lint \
-	benchmark studies results gpu-check
+	benchmark studies results pretrained gpu-check
 MAKEFLAGS += --no-print-directory
 
 help: ## this list
@@ -69,6 +69,9 @@ results: install ## measure the shipped agents again, for docs/results.md
 
 studies: install ## train and plot the experiments of docs/studies.md
 	@$(BIN)/python -m benchmarks.studies $(ARGS)
+
+pretrained: install ## train the shipped agents again (hours; ARGS=sudoku-conv for one)
+	@$(BIN)/python -m benchmarks.pretrained $(ARGS)
 
 gpu-check: .venv/.dev ## run the CUDA tests, prove learning and report throughput
 	@$(BIN)/python -m benchmarks.gpu_check $(ARGS)

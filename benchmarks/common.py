@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-ROOT, RELEASE = Path(__file__).parents[1], "210a9ad"
+ROOT, RELEASE = Path(__file__).parents[1], "2393beb"
 
 
 def hardware() -> str:

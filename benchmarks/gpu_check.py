@@ -4,9 +4,13 @@ import argparse
 import contextlib
 import sys
 import tempfile
+import time
+from typing import Any
 
 import pytest
 import torch
+from lightning import Trainer
+from lightning.pytorch.callbacks import LambdaCallback
 
 import gridq
 from benchmarks.common import hardware, print_markdown
@@ -15,6 +19,7 @@ from gridq.catalog import shipped_configs
 from gridq.evaluation.tables import rate_with_interval
 
 LEARNER, GAMES, LEAST = "minesweeper-hindsight", 2000, 0.8
+WARM_UP = 100
 ONLY_TRAINING = {"validation.times": 1, "validation.games": 1}
 
 
@@ -42,14 +47,32 @@ def learns(accelerator: str, minutes: float, least: float = LEAST) -> bool:
     return min(first["win_rate"], second["win_rate"]) > least and resumed.progress.steps > steps
 
 
+def updates_a_second(
+    config: str, settings: dict[str, Any], seconds: float, warm_up: int = WARM_UP
+) -> float:
+    """Over about `seconds`, after the steps in which the replay fills and the network compiles."""
+    times: list[float] = []
+
+    def clock(trainer: Trainer, module: gridq.QLearner, *_: Any) -> None:
+        if trainer.global_step >= warm_up:
+            next(module.parameters()).sum().item()  # waits for the device
+            times.append(time.perf_counter())
+            trainer.should_stop = times[-1] - times[0] > seconds
+
+    timed = LambdaCallback(on_train_batch_end=clock)
+    gridq.train(config, ONLY_TRAINING | settings, callbacks=[timed])
+    return (len(times) - 1) / (times[-1] - times[0])
+
+
 def throughput(config: str, seconds: float) -> list[str]:
-    pool = {"game.pool": 2000} if config == "sudoku-hindsight-gpu" else {}
-    settings = ONLY_TRAINING | pool | {"minutes": seconds / 60, "trainer.accelerator": "cuda"}
+    settings = {"game.pool": 2000} if config == "sudoku-hindsight-gpu" else {}
     torch.cuda.reset_peak_memory_stats()
-    progress = gridq.train(config, settings).progress
-    rates = [progress.steps / progress.seconds, progress.moves / progress.seconds]
+    plain, compiled = (
+        updates_a_second(config, settings | {"trainer.accelerator": "cuda"} | extra, seconds)
+        for extra in ({}, {"trainer.compile": True})
+    )
     memory = torch.cuda.max_memory_allocated() / 1e9
-    return [f"`{config}`", f"{rates[0]:.1f}", f"{rates[1]:,.0f}", f"{memory:.1f}"]
+    return [f"`{config}`", f"{plain:.1f}", f"{compiled:.1f}", f"{memory:.1f}"]
 
 
 def main() -> int:
@@ -73,7 +96,7 @@ def main() -> int:
         if "throughput" in arguments.only:
             names = [name for name in shipped_configs() if name.endswith("-gpu")]
             rows = [throughput(name, arguments.seconds) for name in names]
-            print_markdown(["config", "updates/s", "moves/s", "peak GB on the GPU"], rows)
+            print_markdown(["config", "updates/s", "compiled", "peak GB on the GPU"], rows)
     return int(not passed)
 
 

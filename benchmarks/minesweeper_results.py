@@ -15,23 +15,28 @@ from gridq.catalog import load
 from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import paired_difference
 from gridq.evaluation.tables import rate_with_interval
-from gridq.minesweeper.rules import Board
-from gridq.minesweeper.task import MinesweeperTask
+from gridq.minesweeper.game import make_task
 
-STRONG = "exact lookahead hybrid hindsight"
-WEAK = "dqn tabular tabular-7x7 random"
-# Board, first click, games, agents. Differences are taken from the first agent.
+SOLVERS = "exact lookahead"
+STRONG = f"{SOLVERS} hindsight dqn"
+WEAK = "tabular-tuned tabular tabular-7x7 random"
+# Board, first click or "no-guess", games, agents.
 PARTS = {
     "small": ("5x5/3", "safe", 2000, f"{STRONG} {WEAK}"),
     "beginner": ("beginner", "safe", 20_000, f"{STRONG} {WEAK}"),
-    "intermediate": ("intermediate", "safe", 10_000, STRONG),
-    "expert": ("expert", "safe", 20_000, STRONG),
-    "beginner-zero": ("beginner", "zero", 5000, STRONG),
-    "intermediate-zero": ("intermediate", "zero", 2000, STRONG),
-    "expert-zero": ("expert", "zero", 5000, STRONG),
+    "intermediate": ("intermediate", "safe", 10_000, f"{STRONG} {WEAK}"),
+    "expert": ("expert", "safe", 20_000, f"{STRONG} {WEAK}"),
+    "beginner-zero": ("beginner", "zero", 5000, SOLVERS),
+    "intermediate-zero": ("intermediate", "zero", 2000, SOLVERS),
+    "expert-zero": ("expert", "zero", 5000, SOLVERS),
+    "beginner-no-guess": ("beginner", "no-guess", 1000, f"{STRONG} hybrid {WEAK}"),
+    "intermediate-no-guess": ("intermediate", "no-guess", 500, f"{STRONG} hybrid {WEAK}"),
+    "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} hybrid {WEAK}"),
 }
-FEWER_GAMES = {("expert", "hindsight"): 10_000, ("expert-zero", "hindsight"): 2000}
-FEWER_GAMES |= {("beginner", agent): 10_000 for agent in WEAK.split()}
+FEWER_GAMES = {("expert", "hindsight"): 10_000, ("expert", "dqn"): 5000}
+FEWER_GAMES |= {("intermediate", "dqn"): 5000}
+FEWER_GAMES |= {("beginner", agent): 10_000 for agent in ["dqn", *WEAK.split()]}
+FEWER_GAMES |= {(part, x): 500 for part in ("intermediate", "expert") for x in WEAK.split()}
 HEADER = ["agent", "games", "win rate (95%)", "points over exact", "forced", "avoidable"]
 HEADER += ["mean score", "ms a game"]
 
@@ -43,7 +48,7 @@ def measure(part: str, agent: str, keep: Path | None) -> dict[str, Any]:
         return json.loads(file.read_text())
     board, rule, games, _ = PARTS[part]
     games = FEWER_GAMES.get((part, agent), games)
-    task = MinesweeperTask(Board.parse(board, rule), judge_losses=True)
+    task = make_task("test", 0, games, board, rule.replace("no-guess", "safe"), rule == "no-guess")
     player = load(f"minesweeper-{agent}").agent
     replace(task, split="validation").play(player, range(20))  # compiling is not timed
     player.reseed(0)
@@ -57,37 +62,37 @@ def measure(part: str, agent: str, keep: Path | None) -> dict[str, Any]:
     return row
 
 
-def difference(row: dict[str, Any], baseline: dict[str, Any]) -> str:
+def difference(row: dict[str, Any], baseline: dict[str, Any] | None) -> str:
+    if baseline is None or row is baseline:
+        return ""
     shared = min(row["games"], baseline["games"])
     mean, low, high = paired_difference(row["won"][:shared], baseline["won"][:shared])
-    return "" if row is baseline else f"{100 * mean:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+    return f"{100 * mean:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
 def table(part: str, agents: Sequence[str] = (), keep: Path | None = None) -> None:
     board, rule, _, names = PARTS[part]
     rows = {
-        name: measure(part, name, keep)
-        for name in names.split()
-        if name in ("exact", *agents) or not agents
+        name: measure(part, name, keep) for name in names.split() if name in agents or not agents
     }
-    print(f"\n{board}, {rule} first click")
+    print(f"\n{board}, {rule}")
     print_markdown(
         HEADER,
         [
-            [name, f"{row['games']:,}", rate_with_interval(row), difference(row, rows["exact"])]
+            [name, f"{row['games']:,}", rate_with_interval(row), difference(row, rows.get("exact"))]
             + [f"{row[f'mean_{kind}_losses']:.1%}" for kind in ("forced", "avoidable")]
             + [f"{row['mean_score']:.1f}", f"{row['ms']:.1f}"]
             for name, row in rows.items()
         ],
     )
-    if "hybrid" in rows and "lookahead" in rows:
-        print(f"\nhybrid over lookahead: {difference(rows['hybrid'], rows['lookahead'])}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--agents", nargs="+", choices=f"{STRONG} {WEAK}".split(), default=[])
+    parser.add_argument(
+        "--agents", nargs="+", choices=f"{STRONG} hybrid {WEAK}".split(), default=[]
+    )
     parser.add_argument("--keep", type=Path, help="a folder of results: none is played twice")
     arguments = parser.parse_args()
     torch.set_num_threads(1)

@@ -20,8 +20,7 @@ from benchmarks.common import (
 
 ROWS = [
     ("minesweeper-hindsight", "expert", 100),
-    ("minesweeper-hindsight", "beginner", 400),
-    ("minesweeper-dqn", "128x128/1600", 1),
+    ("minesweeper-dqn", "expert", 100),
 ]
 PLAY = """
 import sys, time

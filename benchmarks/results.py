@@ -18,7 +18,9 @@ def curves() -> None:
 
 PARTS = {part: partial(minesweeper_results.table, part) for part in minesweeper_results.PARTS} | {
     "boards": sudoku_results.from_empty,
-    "grids": sudoku_results.from_givens,
+    "givens": sudoku_results.from_givens,
+    "grids": sudoku_results.on_grids,
+    "sizes": sudoku_results.puzzles_by_size,
     "puzzles": puzzles,
     "curves": curves,
 }

@@ -22,6 +22,7 @@ CONFIGS = {
     "minesweeper-dqn": 100,
     "minesweeper-hindsight": 60,
     "sudoku-dqn": 40,
+    "sudoku-hindsight": 30,
     "sudoku-reference": 150,
 }
 ROUNDS = 9
@@ -33,7 +34,7 @@ from gridq.runs.train import train
 for line in sys.stdin:
     config, steps = line.split()
     settings = {"steps": int(steps), "validation.times": 1, "validation.games": 1}
-    settings |= {"game.pool": 500} if config == "sudoku-dqn" else {}
+    settings |= {"game.pool": 200} if config in ("sudoku-dqn", "sudoku-hindsight") else {}
     settings["trainer.accelerator"] = "cpu"
     print(train(config, settings).progress.seconds, flush=True)
 """

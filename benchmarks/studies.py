@@ -11,7 +11,6 @@ import numpy as np
 from benchmarks.common import print_markdown, run_parts
 from benchmarks.sudoku_study import study
 from gridq import checkpoints, load_agent
-from gridq._support.folders import RunFolders
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import mean_interval
@@ -26,13 +25,24 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 BEGINNER = MinesweeperTask(Board.parse("beginner"))
 PRACTISED = 10  # updates after which a window counts as practised
+SEEDS, GAMES = range(11, 16), 1000
+TABLE, TUNED, NETWORK = "minesweeper-tabular", "minesweeper-tabular-tuned", "minesweeper-dqn-5x5"
+# Each row makes one change to the row above.
+LADDER: dict[str, tuple[str, dict[str, Any]]] = {
+    "the reference table": (TABLE, {}),
+    "one entry for a window's flips and rotations": (TABLE, {"table.symmetries": True}),
+    "values start at -0.2": (TUNED, {"table.average": False}),
+    f"a value is the mean of its targets: `{TUNED}`": (TUNED, {}),
+    "5x5 windows": (TUNED, {"table.window": 5}),
+    "a network in place of the table": (NETWORK, {}),
+    "that network without flips and rotations": (NETWORK, {"replay.augment": False}),
+}
 
 
-def trained(config: str, seed: int = 0, steps: int | None = None) -> Path:
-    folders = RunFolders(config, f"study-{seed}" + (f"-{steps}" if steps else ""))
-    settings = {"seed": seed} | ({"steps": steps} if steps else {})
-    train(config, settings, folders.run, resume=folders.last.exists())
-    return folders.best
+def trained(config: str, seed: int, settings: dict[str, Any], name: str) -> Path:
+    """The last weights of a run, which is trained unless it is there already."""
+    settings = settings | {"seed": seed, "validation.times": 1, "validation.games": 1}
+    return train(config, settings, f"{name}-seed-{seed}", resume_or_start=True).folders.best
 
 
 def win_rate(agent: Any, task: Any, games: int) -> float:
@@ -44,25 +54,18 @@ def over_seeds(values: list[float]) -> str:
     return f"{fmean(values):.1%} ± {50 * (high - low):.1f}"
 
 
-def table_against_network() -> None:
-    runs: dict[str, list[Path]] = {"table": [], "network": []}
-    for seed in range(3):
-        runs["table"].append(trained("minesweeper-tabular", seed))
-        moves = checkpoints.load(runs["table"][-1])["progress"]["moves"]
-        runs["network"].append(trained("minesweeper-dqn-5x5", seed, moves // 128 - 3))
-    boards = [Board(side, side, round(side * side / 8)) for side in (5, 7, 9, 12, 16)]
-    rows, lines = [], []
-    for name, paths in runs.items():
-        rates = [[win_rate(load_agent(p), MinesweeperTask(b), 400) for p in paths] for b in boards]
-        moves = fmean(checkpoints.load(path)["progress"]["moves"] for path in paths)
-        rows.append([name, f"{moves:,.0f}", *map(over_seeds, rates)])
-        sides = [board.rows for board in boards]
-        seeds = [(sides, each) for each in zip(*rates, strict=True)]
-        lines.append(Line(name, len(lines), sides, list(map(fmean, rates)), faint=seeds))
-    print_markdown(["trained on 5x5/3", "moves", *map(str, boards)], rows)
-    figure, (axes,) = new_figure(1, 2)
-    draw(axes, lines, "board side (1 cell in 8 is a mine)", "win rate")
-    figure.savefig(IMAGES / "table-and-network.png", dpi=100)
+def table_to_network() -> None:
+    boards = [MinesweeperTask(Board.parse("5x5/3")), BEGINNER]
+
+    def row(number: int, words: str) -> list[str]:
+        config, settings = LADDER[words]
+        runs = [trained(config, seed, settings, f"ladder-{number}") for seed in SEEDS]
+        rates = [[win_rate(load_agent(run), task, GAMES) for run in runs] for task in boards]
+        moves = fmean(checkpoints.load(run)["progress"]["moves"] for run in runs)
+        return [words, f"{moves:,.0f}", *map(over_seeds, rates)]
+
+    header = ["change", "training moves", "5x5/3", "Beginner"]
+    print_markdown(header, (row(*each) for each in enumerate(LADDER)))
 
 
 def what_a_table_meets(path: Path) -> dict[str, float]:
@@ -92,12 +95,15 @@ def what_a_table_meets(path: Path) -> dict[str, float]:
 
 def why_the_larger_table_loses() -> None:
     plans = {
-        "5x5/3": ("minesweeper-tabular", None, 5),
-        "7x7/5": ("minesweeper-tabular-7x7", None, 5),
+        "5x5/3": (TABLE, 90_000, 5),
+        "7x7/5": ("minesweeper-tabular-7x7", 90_000, 5),
         "7x7/5, 3 times the games": ("minesweeper-tabular-7x7", 270_000, 2),
     }
     found = {
-        name: [what_a_table_meets(trained(config, seed, steps)) for seed in range(seeds)]
+        name: [
+            what_a_table_meets(trained(config, seed, {"steps": steps}, str(steps)))
+            for seed in range(seeds)
+        ]
         for name, (config, steps, seeds) in plans.items()
     }
 
@@ -123,7 +129,7 @@ def why_the_larger_table_loses() -> None:
 
 
 PARTS = {
-    "network": table_against_network,
+    "network": table_to_network,
     "tables": why_the_larger_table_loses,
     "sudoku": study,
 }

@@ -16,6 +16,8 @@ from gridq.catalog import load
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.tables import rate_with_interval
+from gridq.sudoku.grid import NAMES
+from gridq.sudoku.mix import grids_of
 from gridq.sudoku.puzzles.formats import read_puzzles
 from gridq.sudoku.puzzles.grading import LEVELS, grade
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
@@ -24,56 +26,84 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 BANK = ("easy", "medium", "hard", "diabolical", "hardest")
 GIVENS = (10, 17, 24)
-# Agent, games, and an opening other than its own.
-FROM_EMPTY = [
-    ("reference", 100, None),
-    ("conv", 1000, None),
-    ("conv", 200, 0),
-    ("selfplay", 1000, None),
-    ("dqn", 200, None),
-    ("dqn", 200, 10),
-    ("fewest", 1000, None),
-    ("random", 1000, None),
-]
+GAMES, OPENING = 500, 10
+DEFAULTS = ["sudoku-conv", "sudoku-selfplay", "sudoku-4x4"]
+FROM_EMPTY = {"reference": 100, "conv": GAMES, "selfplay": GAMES, "fewest": GAMES, "random": GAMES}
+# A large board takes up to a second, so the less usual grids get fewer games.
+GRIDS = dict.fromkeys(NAMES, 100) | {"12x12/diagonal": 50, "16x16/diagonal": 30}
+GRIDS |= dict.fromkeys(["6x6", "9x9", "12x12", "16x16", "9x9/diagonal", "9x9/windoku"], GAMES)
+PUZZLES = {"4x4": 100, "6x6": 100, "8x8": 100, "9x9": 100, "10x10": 50, "12x12": 20, "16x16": 10}
 
 
-def from_empty() -> None:
-    def row(name: str, games: int, opening: int | None) -> list[object]:
-        found = gridq.evaluate(f"sudoku-{name}", games=games, opening=opening)
+def different(result: dict) -> str:
+    count = next((x for key, x in result.items() if key.startswith("different_up_to")), 0)
+    return f"{count} of {result['wins']}"
+
+
+def from_empty(names: list[str] | None = None) -> None:
+    def row(name: str) -> list[object]:
+        found = gridq.evaluate(f"sudoku-{name}", games=FROM_EMPTY[name])
         return [
-            f"`sudoku-{name}`" + (f", `--opening {opening}`" if opening is not None else ""),
+            f"`sudoku-{name}`",
             found["rules"],
-            f"{found['wins']:,} of {games:,}",
+            f"{found['wins']:,} of {found['games']:,}",
             rate_with_interval(found),
-            found.get("different_up_to_symmetry", 0),
+            different(found),
             *(f"{found[f'mean_{x}']:,.1f}" for x in ("score", "cells_filled", "refused_moves")),
         ]
 
     header = ["agent", "rules", "completed", "rate", "different", "score", "cells", "refused moves"]
-    print_markdown(header, (row(*each) for each in FROM_EMPTY))
-
-
-def rates(agent: str | Path, givens: tuple[int, ...]) -> list[str]:
-    return [rate_with_interval(gridq.evaluate(agent, games=1000, givens=n)) for n in givens]
+    print_markdown(header, map(row, names or FROM_EMPTY))
 
 
 def from_givens() -> None:
-    names = ("sudoku-selfplay", "sudoku-dqn", "sudoku-fewest")
-    rows = ([f"`{name}`", *rates(name, GIVENS)] for name in names)
-    print_markdown(["agent", *(f"{n} givens" for n in GIVENS)], rows)
+    def row(name: str) -> list[str]:
+        results = (gridq.evaluate(name, games=GAMES, givens=count) for count in GIVENS)
+        return [f"`{name}`", *map(rate_with_interval, results)]
+
+    header = ["agent", *(f"{n} givens" for n in GIVENS)]
+    print_markdown(header, map(row, ("sudoku-selfplay", "sudoku-fewest")))
 
 
-def default_runs(seeds: list[int]) -> None:
-    """Trains them, unless they are there already."""
+def on_grids(names: list[str] | None = None) -> None:
+    trained_on = {x.name for x in grids_of(load("sudoku-selfplay").recipe.grid)}
 
-    def row(seed: int) -> list[object]:
-        run = gridq.train("sudoku-selfplay", {"seed": seed}, f"seed{seed}", resume_or_start=True)
-        return [seed, f"{run.progress.seconds / 60:.1f}", *rates(run.folders.best, (0, *GIVENS))]
+    def row(name: str) -> list[object]:
+        ours, rule = (
+            gridq.evaluate(f"sudoku-{x}", games=GRIDS[name], grid=name)
+            for x in ("selfplay", "fewest")
+        )
+        seen, rates = "yes" if name in trained_on else "no", map(rate_with_interval, (ours, rule))
+        return [name, seen, GRIDS[name], *rates, different(ours)]
+
+    header = ["grid", "trained on", "games", "`sudoku-selfplay`", "`sudoku-fewest`", "different"]
+    print_markdown(header, map(row, names or GRIDS))
+
+
+def puzzles_by_size() -> None:
+    def row(name: str) -> list[object]:
+        options = {"grid": name, "puzzles": "generated", "games": PUZZLES[name]}
+        results = (gridq.evaluate(f"sudoku-{x}", **options) for x in ("hindsight", "fewest"))
+        return [name, PUZZLES[name], *map(rate_with_interval, results)]
+
+    print_markdown(["grid", "puzzles", "`sudoku-hindsight`", "`sudoku-fewest`"], map(row, PUZZLES))
+
+
+def default_runs(configs: list[str], seeds: list[int]) -> None:
+    """Trains them, unless they are there already, and plays their last weights."""
+
+    def row(config: str, seed: int) -> list[object]:
+        run = gridq.train(config, {"seed": seed}, f"seed{seed}", resume_or_start=True)
+        grid, opening = run.recipe.grid, run.recipe.play.opening or OPENING
+        found = gridq.evaluate(run.folders.last, games=GAMES, grid=grid, opening=opening)
+        curve = ", ".join(f"{100 * rate:.0f}" for _, rate in run.history["val/win_rate"])
+        minutes = f"{run.progress.seconds / 60:.1f}"
+        return [f"`{config}`", seed, minutes, curve, rate_with_interval(found), different(found)]
 
     RUNS.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(RUNS):
-        header = ["seed", "minutes", "empty", *(f"{n} givens" for n in GIVENS)]
-        print_markdown(header, map(row, seeds))
+        header = ["config", "seed", "minutes", "validations (%)", "last weights", "different"]
+        print_markdown(header, (row(config, seed) for config in configs for seed in seeds))
 
 
 def puzzles(bank: Path | None, names: list[str]) -> None:
@@ -104,8 +134,8 @@ def curves() -> None:
             for style, name in enumerate(names)
         ]
 
-    played, trained = "moves played", ("reference", "conv", "selfplay", "dqn")
-    draw(scores, lines("train/score", *trained[:2]), played, "training score", log_x=True)
+    played, trained = "moves played", ("reference", "conv")
+    draw(scores, lines("train/score", *trained), played, "training score", log_x=True)
     draw(wins, lines("train/win_rate", *trained), played, "training win rate", log_x=True)
     scores.set_yscale("symlog", linthresh=1000)
     scores.set_yticks(ticks := [-70_000, -10_000, -1000, 0, 1000], [f"{x:,}" for x in ticks])
@@ -114,18 +144,23 @@ def curves() -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
-        "empty": from_empty,
+        "empty": lambda: from_empty(arguments.agents),
+        "grids": lambda: on_grids(arguments.grids),
+        "sizes": puzzles_by_size,
         "givens": from_givens,
         "puzzles": lambda: puzzles(arguments.bank, arguments.sets),
         "curves": curves,
-        "runs": lambda: default_runs(arguments.seeds),
+        "runs": lambda: default_runs(arguments.configs, arguments.seeds),
     }
     sets = ["generated", *BANK]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--bank", type=Path, help=f"a folder with {'.txt, '.join(BANK)}.txt")
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets, help="of puzzles")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="of the runs")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13], help="of the runs")
+    parser.add_argument("--configs", nargs="+", default=DEFAULTS, help="of the runs")
+    parser.add_argument("--agents", nargs="+", choices=FROM_EMPTY, help="from empty boards")
+    parser.add_argument("--grids", nargs="+", choices=GRIDS)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     print(hardware())

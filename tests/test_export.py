@@ -1,5 +1,6 @@
 """Exported programs give the network's Q-values, in a process that has no gridq."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -40,7 +41,10 @@ def q_values(agent, inputs, **told):
 @pytest.mark.parametrize("name", NEURAL)
 def test_both_formats_give_each_shipped_networks_values(name):
     agent = gridq.load_agent(name)
-    program = torch.export.load(gridq.export(name, "a.pt2")).module()
+    if hasattr(agent.network, "free_rounds") and not os.environ.get("GRIDQ_WHOLE_EXPORTS"):
+        # Every round is the same code with the same weights, and each takes seconds to trace.
+        agent.network.rounds, agent.network.free_rounds = 2, 0
+    program = torch.export.load(gridq.export(agent, "a.pt2")).module()
     session = onnxruntime.InferenceSession(gridq.export(agent, "a.onnx"))
     for inputs in positions(agent.game):
         expected = q_values(agent, inputs)
@@ -55,14 +59,14 @@ def test_a_program_for_another_grid_runs_without_gridq(gridq):
     from gridq import load_agent
 
     grid = "6x6/diagonal"
-    assert gridq("export", "sudoku-selfplay", "a.pt2", "--grid", grid)[0] == 0
+    assert gridq("export", "sudoku-dqn", "a.pt2", "--grid", grid)[0] == 0
     inputs = positions("sudoku", grid)[1]
     torch.save(inputs, "in.pt")
     code = """import sys, torch
 sys.modules["gridq"] = None
 torch.save(torch.export.load("a.pt2").module()(*torch.load("in.pt")), "out.pt")"""
     subprocess.run([sys.executable, "-c", code], check=True)
-    expected = q_values(load_agent("sudoku-selfplay"), inputs, grid=grid)
+    expected = q_values(load_agent("sudoku-dqn"), inputs, grid=grid)
     torch.testing.assert_close(torch.load("out.pt"), expected, atol=1e-4, rtol=0)
 
 

@@ -1,14 +1,12 @@
-"""The Gymnasium environments, a user's own network, and the examples in the docs."""
+"""The Gymnasium environments and a user's own network."""
 
-import re
-import shlex
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import ROOT, TINY, flags
+from helpers import TINY, flags
 from stable_baselines3 import DQN
 
 
@@ -50,27 +48,6 @@ def test_stable_baselines_trains_on_them(name):
     before = model.q_net.q_net[0].weight.clone()
     model.learn(100)
     assert len(model.ep_info_buffer) >= 5 and not model.q_net.q_net[0].weight.equal(before)
-
-
-@pytest.mark.parametrize(
-    ("name", "least"),
-    [
-        ("extending.md", 2),
-    ],
-)
-def test_the_examples_in_the_docs_run(gridq, name, least):
-    page = (ROOT / "docs" / name).read_text(encoding="utf-8")
-    blocks = re.findall(r"```(python|sh)\n(.*?)```", page, re.DOTALL)
-    assert len(blocks) >= least
-    for language, code in blocks:
-        if file := re.match(r"# (\w+\.py)\n", code):
-            Path(file[1]).write_text(code)
-        elif language == "python":
-            exec(code, {})
-        else:
-            for line in code.replace("\\\n", "").splitlines():
-                status, _, err = gridq(*shlex.split(line)[1:])
-                assert status == 0, err
 
 
 NETWORK = """

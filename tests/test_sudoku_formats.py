@@ -315,3 +315,11 @@ def test_an_endless_file_streams(lines, few_waiting):
 @pytest.mark.parametrize("pasted", [A, boxed(A), " " + A.replace(".", "-"), A.replace(".", "x")])
 def test_a_pasted_puzzle(pasted):
     assert [to_line(entry.board) for entry in read_puzzles(pasted)] == [A]
+
+
+def test_a_chats_other_messages_are_no_faulty_puzzles():
+    chat = [{"role": "system", "content": "Solve it."}, {"role": "user", "content": A}]
+    (entry,) = parse_puzzles([json.dumps({"input": chat, "ideal": SOLUTION})], "f")
+    assert to_line(entry.board) == A
+    (entry,) = parse_puzzles([json.dumps({"input": chat[:1]})], "f")
+    assert "no puzzle" in entry.problem

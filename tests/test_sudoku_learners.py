@@ -12,6 +12,8 @@ import gridq
 from gridq.errors import InputError
 from gridq.protocols import Batch, Output
 from gridq.sudoku.batched import PracticeGames, Starts
+from gridq.sudoku.neural.bounded_network import Judgement
+from gridq.sudoku.neural.focus import certainty
 from gridq.sudoku.neural.selfplay_games import scattered_boards
 from gridq.sudoku.puzzles import generator, solver
 
@@ -183,3 +185,36 @@ def test_a_short_self_play_run_picks_digits_that_fit():
         return (grids[np.arange(100), cell] == digit + 1).mean()
 
     assert right("sudoku-random") < 0.5 and right(run.folders.last) > 0.6
+
+
+def test_the_bounded_loss_by_hand(monkeypatch):
+    """A win that keeps its stake, a move that keeps half and trails by 0.1, and a refusal."""
+    algorithm = learner("sudoku-conv", {"imitation.weight": 0}).algorithm
+    grades = torch.tensor([0.8, 0.7] + [0.05] * 727).logit()
+
+    def judge(boards, layout):
+        rows = grades.expand(len(boards), -1)
+        return Judgement(rows, rows, rows, torch.full((len(boards), 1), 200.0))
+
+    monkeypatch.setattr(algorithm.network, "judge", judge)
+    batch = batch_of([0, 1, 2], [0.0] * 3, [0.0] * 3)
+    batch = batch._replace(notes={"refused": torch.tensor([False, False, True])})
+    wanted, said = np.array([1, 0.1 + 0.9 * (0.5 - 0.6 * 0.1), 0]), np.array([0.8, 0.7, 0.05])
+    expected = -wanted * np.log(said) - (1 - wanted) * np.log(1 - said)
+    losses = algorithm.loss(batch, torch.tensor([180.0, 80.0, 70.0]))
+    assert losses.tolist() == pytest.approx(expected, 1e-4)
+
+
+def test_the_shipped_conv_gives_q_in_reward_units():
+    board = pattern_board()
+    right, board[0, 0] = board[0, 0] - 1, 0
+    values = gridq.load_agent("sudoku-conv").values(board[None])[0]
+    assert values.argmax() == right and values[right] == pytest.approx(999, abs=50)
+    # A refusal costs 101 and leaves the winning move to be made.
+    assert values[right + 1] == pytest.approx(-101 + 0.95 * 999, abs=60)
+
+
+def test_certainty_is_the_log_of_the_chance_that_two_boards_agree():
+    chances = torch.tensor([[1.0, 0, 0, 0], [0.5, 0.5, 0, 0], [0.25] * 4]).view(1, -1)
+    expected = np.log(np.array([1.05, 0.55, 0.3]) / 1.05).repeat(4)
+    assert certainty(chances.logit(1e-7), 4)[0].tolist() == pytest.approx(expected, abs=1e-5)

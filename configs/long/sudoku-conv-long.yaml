@@ -1,11 +1,8 @@
-# The shipped sudoku-conv: wider, and trained for longer.
+# The shipped sudoku-conv: the default run, for longer.
 extends: sudoku-conv
-steps: 50000
-game: {pool: 50000}
-network: {channels: 24}
-learning: {learning_rate: 3.0e-3, batch_size: 32}
+steps: 4000
+game: {pool: 20000}
+learning: {learning_rate: 8.0e-3}
 replay: {buffer_size: 10000}
-exploration: {fraction: 0.01}
-# Varied first moves, so that the best weights are not those with one lucky route.
-play: {opening: 10}
-validation: {times: 10, games: 200}
+exploration: {fraction: 0.02}
+validation: {times: 4, games: 200}

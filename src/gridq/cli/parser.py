@@ -108,7 +108,8 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add = command("create", "make Sudoku puzzles with one solution", f"{PLAYING} --grid")
     add("--latest", **OPTIONS["--latest"])
     add("--count", type=whole(1, 100_000), default=1, help="default: 1")
-    add("--difficulty", choices=("full", "easy", "medium", "hard", "expert"), default="medium")
+    levels = ("full", "easy", "medium", "hard", "expert")
+    add("--difficulty", choices=levels, help="default: medium, or easy on 4x4")
     add("--seed", type=OPTIONS["--seed"]["type"], help="repeats the result; default: a new one")
     add("--sheet", metavar="FILE.html", type=Path, help="write a printable sheet with solutions")
 

@@ -336,7 +336,14 @@ class QLearner(LightningModule):
         """From Lightning's file or gridq's, a run's folder or a shipped agent's name.
 
         Lightning's own method would import a class that the file names. This one never does,
-        whatever `weights_only` says, so give your own `network` and `algorithm` again.
+        so give your own classes again.
+
+        checkpoint_path: the file, folder or name.
+        map_location: the device to put the module on.
+        network: your own network's class, or `FILE.py:CLASS`.
+        algorithm: your own algorithm, likewise.
+        weights_only: accepted for Lightning's sake. Only plain data is ever read.
+        strict: False lets the file lack some of the module's weights, or have others.
         """
         path = checkpoint_path
         saved = checkpoints.load(

@@ -43,7 +43,8 @@ GAME = Game(
             "the original's Q-table, as it describes it; trained on 5x5/3"
         ),
         "minesweeper-tabular-7x7": Named("the original's Q-table, trained on 7x7/5"),
-        "minesweeper-dqn": Named("a convolutional network with the table's rewards and discount"),
+        "minesweeper-tabular-tuned": Named("that table with three changes; trained on 5x5/3"),
+        "minesweeper-dqn": Named("a convolutional network that learns from rewards alone"),
         "minesweeper-hindsight": Named(
             "a network with a win value; learns from the mines, and the shipped one from a solver"
         ),
@@ -59,6 +60,7 @@ GAME = Game(
         "minesweeper-demo": Named(
             "a small minesweeper-hindsight that trains in seconds; not shipped"
         ),
+        "minesweeper-dqn-textbook": Named("the DQN of every course; not shipped"),
         "minesweeper-random": Named(
             "baseline: any hidden cell", later("gridq.minesweeper.agents:RandomClicker")
         ),
@@ -69,7 +71,15 @@ GAME = Game(
     },
     compared=tuple(
         f"minesweeper-{name}"
-        for name in ("tabular", "tabular-7x7", "dqn", "hindsight", "random", "exact")
+        for name in (
+            "tabular",
+            "tabular-7x7",
+            "tabular-tuned",
+            "dqn",
+            "hindsight",
+            "random",
+            "exact",
+        )
     ),
     boards=("5x5/3", "7x7/5", "beginner"),
     baseline="minesweeper-table",

@@ -49,7 +49,10 @@ def train(
     callbacks: Sequence[Callback] = (),
     loggers: Sequence[Logger] = (),
 ) -> Run:
-    """`gridq train`: train, and write the run's folders. It returns the `Run`.
+    """`gridq train`: train, and write the run's folders.
+
+    It returns the run, which has its `folders.best` and `folders.last` checkpoints, its `progress`
+    in steps, moves and seconds, and a `history` of its curves. A notebook shows those curves.
 
     source: a shipped config's name, or a YAML file.
     overrides: dotted settings, such as {"learning.gamma": 0.9}.

@@ -12,16 +12,19 @@ from gridq.protocols import Frame
 from gridq.sudoku.agents import checked
 from gridq.sudoku.constraints import options as options_on
 from gridq.sudoku.drawing import frame
-from gridq.sudoku.grid import ACTIONS
-from gridq.sudoku.puzzles.formats.cells import from_cells
-from gridq.sudoku.rules import TIME_LIMIT, Rewards, Sudoku
+from gridq.sudoku.grid import Grid, as_grid
+from gridq.sudoku.puzzles.formats.cells import Notation, from_cells
+from gridq.sudoku.rules import TIME_LIMIT, Rewards, Sudoku, time_limit_on
 from gridq.sudoku.task import make_task
 
 
 class SudokuEnv(GridEnv):
     """Observations are one-hot (row, column, digit). `reset(options={"puzzle": P})` starts from
-    81 characters or a (9, 9) array, and `{"number": k, "givens": 17}` from test board k.
-    A time-out terminates: it is a rule with its own penalty."""
+    a character for each cell or a (size, size) array, and `{"number": k, "givens": 17}` from test
+    board k. A time-out terminates: it is a rule with its own penalty.
+
+    `grid` is a name such as "6x6", or a Grid. `time_limit` is for 9x9, and grows on a larger grid.
+    """
 
     def __init__(
         self,
@@ -29,14 +32,16 @@ class SudokuEnv(GridEnv):
         rewards: dict[str, float] | None = None,
         time_limit: int = TIME_LIMIT,
         render_mode: str | None = None,
+        grid: Grid | str | None = None,
     ) -> None:
         super().__init__(render_mode)
         if rules not in ("reference", "strict"):
             raise unknown("rules", rules, ("reference", "strict"))
-        self.strict, self.time_limit = rules == "strict", time_limit
+        self.grid = as_grid(grid)
+        self.strict, self.time_limit = rules == "strict", time_limit_on(self.grid, time_limit)
         self.rewards = Rewards(**rewards or {})
-        self.observation_space = spaces.MultiBinary([9, 9, 9])
-        self.action_space = spaces.Discrete(ACTIONS)
+        self.observation_space = spaces.MultiBinary([self.grid.size] * 3)
+        self.action_space = spaces.Discrete(self.grid.actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -50,17 +55,18 @@ class SudokuEnv(GridEnv):
         if (puzzle is not None and "number" in given) or (kind and "number" not in given):
             raise InputError("reset takes a puzzle, or a number with any puzzles or givens")
         if kind:
-            task = make_task(given["split"], given["seed"], given["number"] + 1, **kind)
+            games = given["number"] + 1
+            task = make_task(given["split"], given["seed"], games, grid=self.grid, **kind)
             if task.size is not None and task.size <= given["number"]:
                 raise InputError(f"there are only {task.size} puzzles, numbered from 0")
             puzzle = None if task.puzzles is None else task.puzzles[given["number"]]
         elif isinstance(puzzle, str):
-            _, puzzle, problem = from_cells("the puzzle", puzzle)
+            _, puzzle, problem = from_cells("the puzzle", puzzle, Notation(self.grid))
             if problem:
                 raise InputError(problem)
         elif puzzle is not None:
-            puzzle = checked([puzzle])[0]  # type: ignore[arg-type]
-        self.game = Sudoku(puzzle, self.strict, self.rewards, self.time_limit)
+            puzzle = checked([puzzle], self.grid)[0]  # type: ignore[arg-type]
+        self.game = Sudoku(puzzle, self.strict, self.rewards, self.time_limit, self.grid)
         return self.game.observe(), self.info()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -71,8 +77,10 @@ class SudokuEnv(GridEnv):
         return self.game.observe(), reward, self.game.done, False, self.info()
 
     def action_masks(self) -> np.ndarray:
-        legal = options_on(torch.from_numpy(self.game.board[None]), overwrite=not self.strict).legal
-        return legal[0].numpy() & ~self.game.givens.repeat(9)
+        legal = options_on(
+            torch.from_numpy(self.game.board[None]), not self.strict, self.grid
+        ).legal
+        return legal[0].numpy() & ~self.game.givens.repeat(self.grid.size)
 
     def frame(self) -> Frame:
         return frame(self.game)

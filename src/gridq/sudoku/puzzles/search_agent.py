@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gridq.sudoku.agents import SudokuAgent, checked
-from gridq.sudoku.grid import Grid, as_grid
+from gridq.sudoku.agents import SudokuAgent, on_grid
+from gridq.sudoku.grid import Grid
 from gridq.sudoku.rules import legal_moves
 
 
@@ -20,8 +20,7 @@ class SearchAgent(SudokuAgent):
     ) -> np.ndarray:
         from gridq.sudoku.puzzles.solver import first_solutions  # Numba is slow to import
 
-        boards = checked(boards)
-        grid = as_grid(grid, boards.shape[-1])
+        boards, grid = on_grid(boards, grid)
         found, _ = first_solutions(boards.reshape(-1, grid.cells), grid)
         right = (found[:, :, None] == np.arange(1, grid.size + 1)).reshape(-1, grid.actions)
         return np.where(legal_moves(boards, grid), right, np.nan)

@@ -126,7 +126,9 @@ def _walk(value: Any, place: str, notation: Notation) -> Iterator[Entry]:
     else:
         for index, item in enumerate(value, start=1):
             inner = f"{place}, item {index}"
-            yield from list(_walk(item, inner, notation)) or [broken(inner, "no puzzle here")]
+            is_message = isinstance(item, dict) and "role" in item  # most of a chat is words
+            nothing = [] if is_message else [broken(inner, "no puzzle here")]
+            yield from list(_walk(item, inner, notation)) or nothing
 
 
 def _walk_object(fields: dict[str, Any], place: str, notation: Notation) -> Iterator[Entry]:

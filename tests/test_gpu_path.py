@@ -1,0 +1,28 @@
+"""What a GPU would be asked to do, counted on a CPU."""
+
+import pytest
+import torch
+from torch._dynamo.utils import counters
+
+from benchmarks.counting import count_step, fit, small_module
+from gridq.catalog import shipped_configs
+
+FOR_A_GPU = [name for name in shipped_configs() if name.endswith("-gpu")]
+FEW_ROUNDS = {"network.rounds": 2}  # every round is the same code, and each takes seconds to trace
+
+
+@pytest.mark.parametrize("config", FOR_A_GPU)
+def test_a_step_makes_the_host_wait_twice_at_most(config):
+    counts = count_step(config, compile=False, steps=3)
+    assert sum(counts["waits"].values()) <= 2 and counts["inside"] > 100
+
+
+@pytest.mark.parametrize("config", FOR_A_GPU)
+def test_it_compiles_with_no_graph_break_and_then_never_again(config):
+    torch.compiler.reset()
+    counters.clear()
+    module, _ = small_module(config, FEW_ROUNDS | {"trainer.compile": True})
+    graphs = []
+    with torch.compiler.set_stance(force_backend="eager"):
+        fit(module, "32-true", 30, lambda _: graphs.append(counters["stats"]["unique_graphs"]))
+    assert not counters["graph_break"] and 0 < graphs[15] == graphs[-1]

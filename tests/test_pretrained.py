@@ -1,0 +1,36 @@
+"""`make pretrained` can make every shipped agent."""
+
+from pathlib import Path
+
+import pytest
+from helpers import flags
+
+from benchmarks.pretrained import STAGES, main
+from gridq import checkpoints
+from gridq.config.recipes import find_config
+from gridq.games import PRETRAINED
+
+TINY = {"steps": 2, "validation.games": 1, "validation.times": 1}
+SMALL = {"learning.batch_size": 2, "replay.games": 2, "replay.learning_starts": 4}
+
+
+def test_each_shipped_file_names_its_last_config_and_every_budget_is_in_steps():
+    shipped = {path.stem: checkpoints.load(path)["name"] for path in PRETRAINED.glob("*.ckpt")}
+    assert shipped == {agent: configs[-1] for agent, configs in STAGES.items()}
+    assert not [x for each in STAGES.values() for x in each if "minutes" in find_config(x).settings]
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings"),
+    [
+        ("minesweeper-tabular-tuned", {}),
+        ("minesweeper-dqn", SMALL),
+        ("sudoku-selfplay", SMALL | {"game.pool": 20}),
+    ],
+)
+def test_a_tiny_budget_makes_an_agent_and_leaves_the_shipped_one(agent, settings, gridq):
+    assert main([agent, *flags(TINY | settings)]) == 0
+    made = Path("checkpoints", "remade", f"{agent}.ckpt")
+    assert list(Path("checkpoints").rglob("*.ckpt")) == [made]
+    assert bool(checkpoints.load(made).get("init")) == (len(STAGES[agent]) > 1)
+    assert gridq("evaluate", made, "--games=1")[0] == 0
