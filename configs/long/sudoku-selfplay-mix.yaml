@@ -1,5 +1,4 @@
-# The shipped sudoku-selfplay. It goes on from a run of sudoku-selfplay-long (--init), on a mix of
-# grids.
+# The shipped sudoku-selfplay: the weights of sudoku-selfplay-long (--init), on a mix of grids.
 extends: sudoku-selfplay-long
 steps: 2000
 game:
@@ -8,9 +7,9 @@ game:
     9x9/windoku, 12x12, 8x8/diagonal, 6x6, 6x6/diagonal, 6x6/diagonal, 4x4/diagonal]
   pool: 3000
   forced_moves: 0.9
-network: {focus: 1}
+network: {focus: 1, outlying_focus: 3}
 learning: {learning_rate: 2.0e-3, batch_size: 24, n_steps: 5, average: 0.004}
 imitation: {batch_size: 20}
 replay: {games: 24, buffer_size: 20000, learning_starts: 1500}
 exploration: {temperature: 0.12, from_empty: 0.4}
-validation: {times: 2, games: 30, givens: 0, keep: last}
+validation: {times: 1, games: 60, givens: 0, keep: last}

@@ -15,7 +15,7 @@ from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
 from gridq._support.torch_compile import compilable
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
-from gridq.sudoku.mix import Mix
+from gridq.sudoku.mix import Mix, grids_of
 
 SWEEPS = 12  # of forced moves on a GPU. Few chains are longer, and the agent plays the rest.
 
@@ -66,6 +66,7 @@ class Layout:
         self.matrix = _marks(self.members, self.actions)
 
         self.mixed = isinstance(grid, Mix)
+        self.grid_outlying = tensor([_outlying(each, self.size) for each in grids_of(grid)])
         if isinstance(grid, Mix):  # each has a row for each grid
             self.grid_sizes = tensor([each.size for each in grid.grids])
             self.grid_candidates = tensor([grid.candidates(each) for each in grid.grids])
@@ -78,6 +79,10 @@ class Layout:
     def sizes(self, boards: Tensor) -> Tensor | int:
         """Each board's own size: (N,) in a mix, and otherwise one number."""
         return self.grid_sizes[self.numbers(boards)] if self.mixed else self.size
+
+    def outlying(self, boards: Tensor) -> Tensor:
+        """(N or 1, actions): on a variant, the moves outside its further units."""
+        return self.grid_outlying[self.numbers(boards)] if self.mixed else self.grid_outlying
 
     def one_hot(self, boards: Tensor) -> Tensor:
         """(N, size, size) -> (N, actions) booleans."""
@@ -208,6 +213,12 @@ def _clashes(layout: Layout) -> tuple[Tensor, Tensor]:
     with torch.autocast(layout.matrix.device.type, enabled=False):
         shared = layout.matrix.T @ layout.matrix
     return shared, shared.triu(diagonal=1)
+
+
+def _outlying(grid: Grid, size: int) -> np.ndarray:
+    units = np.reshape([len(each) for each in grid.units_of], grid.shape)
+    fewest = (units == units.min()) & (units < units.max())
+    return np.pad(fewest, (0, size - grid.size)).repeat(size)
 
 
 def _marks(lists: Tensor, width: int) -> Tensor:

@@ -74,5 +74,5 @@ class BoundedNetwork(ConvNetwork):
         own, candidates, empty = self.look(boards, layout)
         fits = 4 * self.fit(candidates)[..., 0].T.contiguous().float()
         grades = 3 * own.float() + self.trust * fits.detach().sigmoid()
-        ranks = grades + self.focus * certainty(fits, layout.size)
+        ranks = grades + certainty(fits, layout.size, self.focus)
         return Judgement(grades, ranks, fits, self.prize * self.gamma ** (empty - 1))

@@ -6,10 +6,12 @@ from torch import Tensor, nn
 
 from gridq._support.torch_compile import compilable
 from gridq.protocols import Output
+from gridq.sudoku.constraints import Layout
 from gridq.sudoku.grid import STANDARD, Grid
 from gridq.sudoku.mix import Mix
 from gridq.sudoku.neural.constraint_network import AnyGraph, ConstraintNetwork
 from gridq.sudoku.neural.focus import certainty
+from gridq.sudoku.neural.graphs import network_layout
 
 
 class SelfPlayNetwork(ConstraintNetwork):
@@ -17,7 +19,7 @@ class SelfPlayNetwork(ConstraintNetwork):
     of a full board, which says nothing of when to play it. Q adds a learned multiple of that.
 
     With a `focus`, `q` is lowered where it is less sure of the cell, and the first draft is `q` as
-    it was before that.
+    it was before that. `outlying_focus` adds to it outside a variant's further units.
     """
 
     def __init__(
@@ -28,11 +30,25 @@ class SelfPlayNetwork(ConstraintNetwork):
         dueling: bool = False,
         grid: Grid | Mix = STANDARD,
         focus: float = 0.0,
+        outlying_focus: float = 0.0,
     ) -> None:
         super().__init__(channels, rounds, free_rounds, board_term=True, dueling=dueling, grid=grid)
         self.fit_head = nn.Linear(channels, 1)
         self.trust = nn.Parameter(torch.tensor(0.4))
-        self.focus = focus
+        self.focus, self.outlying_focus = focus, outlying_focus
+
+    def forward(
+        self, boards: Tensor, rounds: int | None = None, grid: Grid | str | None = None
+    ) -> Output:
+        output = super().forward(boards, rounds, grid)
+        if not self.focus:
+            return output
+        return self._focused(output.q, output.drafts[0], boards, network_layout(self, boards, grid))
+
+    @compilable
+    def _focused(self, q: Tensor, fits: Tensor, boards: Tensor, layout: Layout) -> Output:
+        weights = self.focus + self.outlying_focus * layout.outlying(boards)
+        return Output(q + certainty(fits, layout.size, weights), None, (q, fits))
 
     @compilable
     def finish(self, state: Tensor, graph: AnyGraph, rounds: int) -> Output:
@@ -40,7 +56,4 @@ class SelfPlayNetwork(ConstraintNetwork):
         state = self.iterate(state, graph, rounds)
         fits = 2 * self.fit_head(state)[..., 0].float() - 1
         q = self.logits(state, graph) + self.trust * F.logsigmoid(fits.detach())
-        q, fits = graph.to_actions(q), graph.to_actions(fits)
-        if not self.focus:
-            return Output(q, None, (fits,))
-        return Output(q + self.focus * certainty(fits, graph.layout.size), None, (q, fits))
+        return Output(graph.to_actions(q), None, (graph.to_actions(fits),))

@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, model_validator
 
 from gridq.settings import Exploration
-from gridq.sudoku.recipe import Lessons, SudokuRecipe
+from gridq.sudoku.recipe import Lessons, NetworkSettings, SudokuRecipe
 from gridq.sudoku.rules import Rewards
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, nn
 
     from gridq.sudoku.batched import Starts, SudokuGames
+
+
+class SelfPlayNetworkSettings(NetworkSettings):
+    outlying_focus: float = Field(
+        default=0.0, ge=0, le=10, description="more focus outside a variant's further units"
+    )
 
 
 class Imitation(Lessons):
@@ -27,6 +33,7 @@ class EmptyStarts(Exploration):
 
 
 class SelfPlayRecipe(SudokuRecipe):
+    network: SelfPlayNetworkSettings = SelfPlayNetworkSettings()
     exploration: EmptyStarts = EmptyStarts()
     imitation: Imitation = Imitation()
 
@@ -48,7 +55,8 @@ class SelfPlayRecipe(SudokuRecipe):
     def idle_settings(self) -> dict[str, str]:
         used = ["game.pool", "imitation.weight", "imitation.batch_size"]
         used += [] if self.has_custom_network else ["network.focus"]
-        return {key: why for key, why in super().idle_settings().items() if key not in used}
+        idle = {} if self.network.focus else {"network.outlying_focus": "network.focus is 0"}
+        return idle | {key: why for key, why in super().idle_settings().items() if key not in used}
 
     def against_dqn(self) -> str:
         return "self-play's games and network rely on its imitation of won boards"
@@ -60,10 +68,8 @@ class SelfPlayRecipe(SudokuRecipe):
     def built_in_network(self) -> nn.Module:
         from gridq.sudoku.neural.selfplay_network import SelfPlayNetwork
 
-        size = self.network
-        return SelfPlayNetwork(
-            size.channels, size.rounds, size.free_rounds, size.dueling, self.grid, size.focus
-        )
+        sizes = self.network.model_dump(exclude={"name", "options", "bounded"})
+        return SelfPlayNetwork(**sizes, grid=self.grid)
 
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
         from gridq.sudoku.batched import Starts
