@@ -31,7 +31,7 @@ TABLE, TUNED, NETWORK = "minesweeper-tabular", "minesweeper-tabular-tuned", "min
 LADDER: dict[str, tuple[str, dict[str, Any]]] = {
     "the reference table": (TABLE, {}),
     "one entry for a window's flips and rotations": (TABLE, {"table.symmetries": True}),
-    "values start at -0.2": (TUNED, {"table.average": False}),
+    "values start at -0.15": (TUNED, {"table.average": False}),
     f"a value is the mean of its targets: `{TUNED}`": (TUNED, {}),
     "5x5 windows": (TUNED, {"table.window": 5}),
     "a network in place of the table": (NETWORK, {}),

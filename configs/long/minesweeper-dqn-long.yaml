@@ -1,7 +1,7 @@
 # The first of the two runs that make the shipped minesweeper-dqn. It learns from rewards alone,
 # with several clicks a look and a second head for what a safe click leads to.
 extends: minesweeper-dqn
-steps: 16000
+steps: 8000
 log_every: 200
 game: {board: 10x10/12, extra_mines: 12}
 network: {rounds: 3, free_rounds: 8, win_value: true}
@@ -15,4 +15,4 @@ learning:
 replay: {games: 64, buffer_size: 100000, learning_starts: 500}
 exploration: {random_start: 0, random_end: 0, temperature: 0.015, sure_risk: 0.02, scouts: 0.6}
 play: {sure_risk: 0.002, rounds: 10}
-validation: {times: 8, games: 500, keep: last}
+validation: {times: 4, games: 500, keep: last}
