@@ -84,7 +84,8 @@ class Count(TorchDispatchMode):
 
     def watch(self, network: torch.nn.Module) -> None:
         """Count its forward and backward passes as inside."""
-        forward = network.forward
+        name = "judge" if hasattr(network, "judge") else "forward"  # sudoku-conv trains by that
+        forward = getattr(network, name)
 
         def watched(*arguments: Any, **named: Any) -> Any:
             first = torch.autograd._get_sequence_nr()
@@ -93,7 +94,7 @@ class Count(TorchDispatchMode):
             self.nodes = [*self.nodes[-8:], range(first, torch.autograd._get_sequence_nr())]
             return output
 
-        network.forward = watched
+        setattr(network, name, watched)
 
     def backend(self) -> Callable[..., Any]:
         """For `torch.compile`: runs each graph as it is, and counts it as inside."""

@@ -174,6 +174,7 @@ def test_a_short_conv_run_learns_the_rules_and_its_score_climbs():
 
 def test_a_short_self_play_run_picks_digits_that_fit():
     small = {"network.rounds": 2, "network.free_rounds": 0, "game.pool": 200}
+    small |= {"network.focus": 0}  # so that Q alone picks the move
     small |= {"replay.games": 12, "learning.batch_size": 12, "replay.learning_starts": 300}
     run = gridq.train("sudoku-selfplay", QUICK | small | {"steps": 80})
     rng = np.random.default_rng(1)  # not the agents' seed
