@@ -106,6 +106,11 @@ def test_dqn_from_scratch_beats_chance_in_a_short_run(capsys):
     assert float(re.search(r"wins ([\d.]+)%", capsys.readouterr().out)[1]) > 15  # chance: under 8
 
 
+def test_stable_baselines_learns_to_win_and_not_to_stall(capsys):
+    runpy.run_path(EXAMPLES / "stable_baselines.py")["main"](steps=9000, games=300)
+    assert float(re.search(r"wins ([\d.]+)%", capsys.readouterr().out)[1]) > 15
+
+
 @pytest.fixture
 def lights_out(tmp_path, monkeypatch):
     """Installed from its wheel, so that only the entry point leads to it."""

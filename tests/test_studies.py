@@ -8,7 +8,8 @@ from gridq.config.recipes import find_config, recipe_for
 
 
 def settings_of(config, overrides=None):
-    return flatten(recipe_for(find_config(config), overrides)[0].model_dump())
+    seeded = (overrides or {}) | {"seed": 11}  # as a study does
+    return flatten(recipe_for(find_config(config), seeded)[0].model_dump())
 
 
 def test_the_tables_ladder_makes_one_change_a_row_and_passes_the_tuned_table():
