@@ -13,6 +13,7 @@ from tensorboard.util.tensor_util import make_ndarray
 from gridq import build, checkpoints
 
 ROOT = Path(__file__).parents[1]
+NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-textbook"}
 GRIDQ = [sys.executable, "-m", "gridq"]
 
 _RUN = {"validation.games": 3, "validation.times": 2, "log_every": 5}

@@ -193,13 +193,13 @@ def test_the_optimiser_has_the_configs_settings():
     assert (group["weight_decay"], group["eps"], group["betas"]) == (0.2, 1e-5, (0.9, 0.9))
 
 
-@pytest.mark.parametrize(("keep", "steps"), [("best", 4), ("last", 6)])
-def test_best_ckpt_holds_the_best_validation_or_the_last(keep, steps, monkeypatch):
-    splits, wins = set(), iter([1, 3, 2])
+@pytest.mark.parametrize(("keep", "steps"), [("score", 2), ("best", 4), ("last", 6)])
+def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypatch):
+    splits, wins, scores = set(), iter([1, 3, 2]), iter([271, 192, 200])
 
     def play(task, agent, numbers):
         splits.add(task.split)
-        return [Outcome(True, 0, {})] * next(wins) + [Outcome(False, 0, {})]
+        return [Outcome(True, 0, {})] * next(wins) + [Outcome(False, next(scores), {})]
 
     monkeypatch.setattr(MinesweeperTask, "play", play)
     settings = {"steps": 6, "validation.times": 3, "validation.keep": keep}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, flags
+from helpers import NOT_SHIPPED, TINY, flags
 
 from gridq import checkpoints, load_agent
 from gridq.catalog import AGENTS, BASELINES, PRETRAINED
@@ -15,7 +15,7 @@ from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.sweep import plan
 from gridq.runs.train import train
 
-SHIPPED = [name for name in AGENTS if name != "minesweeper-demo"]
+SHIPPED = [name for name in AGENTS if name not in NOT_SHIPPED]
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 20), (1, 29), (81, 263), (50, 50)])

@@ -73,8 +73,9 @@ def test_a_subclass_plays_by_its_own_forward_pass():
     assert agent.plan(boards, mines) == [[80]] * 6
 
 
-def test_on_a_large_board_the_reward_agent_opens_a_cell_in_each_region():
+def test_on_a_large_board_an_agent_without_sure_cells_opens_a_cell_in_each_region():
     agent = load_agent("minesweeper-dqn")
+    agent.sure_risk = 0
     games, boards, mines = started("64x64/500", 1, 60)
     [cells] = agent.plan(boards, mines)
     places = np.array(np.divmod(cells, 64)).T

@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 import torch
+from helpers import TINY
 from test_minesweeper_exact import lattice, numbers
 
-from gridq import InputError, load_agent
+from gridq import InputError, load_agent, train
 from gridq.minesweeper.agents import ExactAgent
 from gridq.minesweeper.rules import Board, neighbours
 from gridq.minesweeper.solvers import exact, lookahead
@@ -236,11 +237,12 @@ def test_the_learned_value_decides_close_guesses():
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("minesweeper-dqn", "has none"),
+        ("checkpoints/minesweeper-dqn/plain", "has none"),
         ("minesweeper-tabular", "needs a Minesweeper network"),
         ("sudoku-dqn", "needs a Minesweeper network"),
     ],
 )
 def test_the_hybrid_refuses_an_agent_without_a_win_value(name, cause):
+    train("minesweeper-dqn", TINY["minesweeper-dqn"] | {"steps": 1}, "plain")
     with pytest.raises(InputError, match=cause):
         HybridAgent(load_agent(name))

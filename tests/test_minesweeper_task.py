@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import torch
+from helpers import NOT_SHIPPED
 
 from gridq import InputError, load_agent
 from gridq.evaluation.rollout import evaluate
@@ -134,7 +135,7 @@ def test_ragged_input_is_refused(boards, mines):
         RandomClicker().act(boards, mines)
 
 
-@pytest.mark.parametrize("name", [x for x in GAME.agents if x != "minesweeper-demo"])
+@pytest.mark.parametrize("name", [x for x in GAME.agents if x not in NOT_SHIPPED])
 def test_every_agent_plays_the_smallest_boards(name):
     agent = load_agent(name)
     tiny = [([[-1]], 0), ([[-1]], 1), ([[-1, -1]], 0), ([[-1], [-1]], 2), ([[1, -1, -1]], 1)]

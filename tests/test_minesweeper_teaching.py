@@ -77,7 +77,7 @@ def test_the_loss_is_least_at_the_teachers_risks_and_choice():
     row = int(
         ((batch.notes["choice"] > 0.1).sum(dim=1) * (batch.notes["risk"].sum(1) > 0)).argmax()
     )
-    batch = type(batch)(*(distillation._rows(part, torch.tensor([row])) for part in batch))
+    batch = batch.rows(torch.tensor([row]))
     optimizer = torch.optim.Adam(algorithm.network.parameters(), lr=0.1)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.001, 300)
     for _ in range(300):

@@ -31,7 +31,7 @@ def trainer(**options):
 
 
 def weights(module):
-    return dict(module.network.state_dict())
+    return dict(module.played.state_dict())
 
 
 @pytest.mark.parametrize("config", [name for name in TINY if "tabular" not in name])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from hatchling.build import build_wheel
-from helpers import ROOT, TINY, board_of, count_solutions, fits, pattern_board
+from helpers import NOT_SHIPPED, ROOT, TINY, board_of, count_solutions, fits, pattern_board
 
 from gridq import catalog, checkpoints, load_agent, train
 from gridq.minesweeper.rules import Board
@@ -105,7 +105,7 @@ def test_the_first_click_setting_gives_the_risk_on_an_untouched_board(ask, opene
 
 def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(client, ask, opened):
     listed = {each["name"]: each["game"] for each in client.get("/api/setup").json["agents"]}
-    assert listed.keys() == catalog.AGENTS.keys() - {"minesweeper-demo"}
+    assert listed.keys() == catalog.AGENTS.keys() - NOT_SHIPPED
     puzzle = pattern_board() * (np.arange(81).reshape(9, 9) % 4 > 0)
     digits = puzzle.ravel().tolist()
     for name, game in listed.items():

@@ -36,7 +36,7 @@ def test_only_the_reference_is_cut_short_and_only_by_default(monkeypatch, words,
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [("--resume", "no such run"), ("--learning.gama 1", "gamma"), ("--imitation.weight 1", "imit")],
+    [("--resume", "no such run"), ("--learning.gama 1", "gamma"), ("--game.grid 6x6", "9x9")],
 )
 def test_bad_options_are_refused_before_anything_trains(monkeypatch, words, message):
     with pytest.raises(InputError, match=message):

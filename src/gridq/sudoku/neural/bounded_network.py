@@ -22,6 +22,7 @@ from gridq.sudoku.rules import Rewards
 
 # The grade of an accepted move on a lost board. A refused move's is 0, so the two never tie.
 FLOOR = 0.1
+NEVER = -30.0  # the logit of a chance of 0
 
 
 class Judgement(NamedTuple):
@@ -74,5 +75,8 @@ class BoundedNetwork(ConvNetwork):
         own, candidates, empty = self.look(boards, layout)
         fits = 4 * self.fit(candidates)[..., 0].T.contiguous().float()
         grades = 3 * own.float() + self.trust * fits.detach().sigmoid()
+        if layout.mixed:  # a smaller board's padding must not count as its best or surest move
+            padding = ~layout.grid_candidates[layout.numbers(boards)]
+            grades, fits = grades.masked_fill(padding, NEVER), fits.masked_fill(padding, NEVER)
         ranks = grades + certainty(fits, layout.size, self.focus)
         return Judgement(grades, ranks, fits, self.prize * self.gamma ** (empty - 1))
