@@ -14,5 +14,5 @@ learning:
   average: 0.01
 replay: {games: 64, buffer_size: 100000, learning_starts: 500}
 exploration: {random_start: 0, random_end: 0, temperature: 0.015, sure_risk: 0.02, scouts: 0.6}
-play: {sure_risk: 0.002, rounds: 10}
+play: {sure_risk: 0.002, rounds: 10, near_tie: 0.4}
 validation: {times: 4, games: 500, keep: last}

@@ -148,6 +148,12 @@ class Play(Section):
     )
     symmetries: bool = Field(default=False, description="average over several views before a guess")
     views: int = Field(default=8, ge=2, le=8, description="how many flips and rotations those are")
+    near_tie: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        description="the win value picks among risks within this share of the least",
+    )
 
 
 class MinesweeperRecipe(_OnBoards, NeuralRecipe):
@@ -259,6 +265,8 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             idle["exploration.scout_chance"] = "exploration.scouts is 0"
         if not self.play.symmetries:
             idle["play.views"] = "play.symmetries is false"
+        if not (self.has_custom_network or self.network.win_value):
+            idle["play.near_tie"] = "it is for a win value, which this network lacks"
         if self.has_custom_network:
             names = ["play.rounds", "play.symmetries", "play.views"]
             idle |= dict.fromkeys(names, "it is for the built-in network")
@@ -303,4 +311,5 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             rounds=play.rounds if built_in and not quick else None,
             symmetries=play.symmetries and built_in and not quick,
             views=play.views,
+            near_tie=play.near_tie,
         )

@@ -18,6 +18,7 @@ from gridq.minesweeper.neural.sparse_forward import skim
 from gridq.settings import NeuralRecipe
 
 CLOSE = 8  # times `sure_risk`; a cell this safe is nearly always provably safe
+NO_RISK = 0.01  # below it, as on a first click, risks differ only by noise
 # Cells per pass. More would fall out of a CPU's cache, and fewer would leave a GPU idle.
 CPU_CELLS, SKIM_CELLS, GPU_CELLS = 4096, 12_000, 2**19
 LARGE_BOARD = 1024  # cells
@@ -43,11 +44,12 @@ class NetworkAgent(MinesweeperAgent):
         rounds: int | None,
         symmetries: bool,
         views: int = 8,
+        near_tie: float = 0.0,
     ) -> None:
         super().__init__(seed)
         self.network, self.recipe = network, recipe
         self.sure_risk, self.rounds, self.symmetries = sure_risk, rounds, symmetries
-        self.views = views
+        self.views, self.near_tie = views, near_tie
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         hidden = hidden_cells(boards)
@@ -58,7 +60,7 @@ class NetworkAgent(MinesweeperAgent):
         for look in self.looks():
             if len(unsure):
                 output = _once_each(look, boards[unsure], mines[unsure])
-                q[unsure], ranks[unsure] = output.q, preference(output)
+                q[unsure], ranks[unsure] = output.q, self.ranks(output, hidden[unsure])
                 sure[unsure] = self.sure_cells(output.q, may_be_sure[unsure])
                 unsure = unsure[~sure[unsure].any(dim=1).numpy()]
         if self.opens_regions(hidden.shape[1]):
@@ -71,6 +73,18 @@ class NetworkAgent(MinesweeperAgent):
                 q.numpy(), map(np.flatnonzero, sure.numpy()), guesses, strict=True
             )
         ]
+
+    def ranks(self, output: Output, hidden: np.ndarray) -> Tensor:
+        """(N, H * W): the guess is the hidden cell that ranks highest.
+
+        Risks that are learned from rewards are off by a point or so, which is more than a corner
+        gains over an edge. With `near_tie`, the win value alone decides among the safest cells.
+        """
+        if not self.near_tie or output.win is None:
+            return preference(output)
+        risk = (-output.q).sigmoid().masked_fill(~torch.from_numpy(hidden), torch.inf)
+        lowest = risk.amin(dim=1, keepdim=True).clamp(min=NO_RISK)
+        return output.win.masked_fill(risk > (1 + self.near_tie) * lowest, -torch.inf)
 
     def looks(self) -> list[Callable[[np.ndarray, np.ndarray], Output]]:
         """A board gets the next look only if the last found no sure cell."""
