@@ -33,8 +33,7 @@ PARTS = {
     "intermediate-no-guess": ("intermediate", "no-guess", 500, f"{STRONG} hybrid {WEAK}"),
     "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} hybrid {WEAK}"),
 }
-FEWER_GAMES = {("expert", "hindsight"): 10_000, ("expert", "dqn"): 5000}
-FEWER_GAMES |= {("intermediate", "dqn"): 5000}
+FEWER_GAMES = {(part, x): 5000 for part in ("intermediate", "expert") for x in ("hindsight", "dqn")}
 FEWER_GAMES |= {("beginner", agent): 10_000 for agent in ["dqn", *WEAK.split()]}
 FEWER_GAMES |= {(part, x): 500 for part in ("intermediate", "expert") for x in WEAK.split()}
 HEADER = ["agent", "games", "win rate (95%)", "points over exact", "forced", "avoidable"]
