@@ -17,7 +17,16 @@ SMALL = {"learning.batch_size": 2, "replay.games": 2, "replay.learning_starts": 
 def test_each_shipped_file_names_its_last_config_and_every_budget_is_in_steps():
     shipped = {path.stem: checkpoints.load(path)["name"] for path in PRETRAINED.glob("*.ckpt")}
     assert shipped == {agent: configs[-1] for agent, configs in STAGES.items()}
-    assert not [x for each in STAGES.values() for x in each if "minutes" in find_config(x).settings]
+    configs = [find_config(name) for stages in STAGES.values() for name in stages]
+    assert not [config for config in configs if config.settings.get("minutes")]
+
+
+@pytest.mark.parametrize("agent", STAGES)
+def test_a_shipped_file_plays_as_its_config_says_and_names_no_folder(agent):
+    saved = checkpoints.load(PRETRAINED / f"{agent}.ckpt")
+    wanted = find_config(saved["name"]).settings.get("play", {})
+    assert wanted.items() <= saved["config"].get("play", {}).items()
+    assert "/" not in (saved.get("init") or "")
 
 
 @pytest.mark.parametrize(
