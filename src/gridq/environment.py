@@ -80,7 +80,7 @@ class GamesEnv(GridEnv):
         self.make_games, self.games = make_games, make_games(0)
         self.seen = self.games.observe()
         self.game = SimpleNamespace(won=False, score=0.0, over=False)
-        boxes = {name: _box_for(part) for name, part in _parts(self.seen).items()}
+        boxes: dict[str, Any] = {name: _box_for(part) for name, part in _parts(self.seen).items()}
         self.observation_space = boxes["board"] if len(boxes) == 1 else spaces.Dict(boxes)
         self.action_space = spaces.Discrete(self.games.actions)
 

@@ -22,13 +22,13 @@ _first_seen: dict[FunctionType, str] = {}
 
 def compiled(function: Function) -> Function:
     """`numba.njit`, free of the GIL, and kept for the next run where a folder can be written."""
-    dispatcher = njit(nogil=True)(function)
+    dispatcher: Any = njit(nogil=True)(function)
     with suppress(RuntimeError):  # as in a read-only container: compile again in each process
         dispatcher._cache = _Cache(function)  # where `cache=True` would put Numba's own
     return cast(Function, dispatcher)
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # A named tuple's fields are compiled to positions, which its type does not show.
         arguments = getattr(signature, "args", signature)

@@ -10,7 +10,7 @@ GROUP = "gridq.games"
 
 def register_environments() -> None:
     """Ours, and one for each installed game: `gridq/LightsOut-v0` for `lights-out`."""
-    environments = {
+    environments: dict[str, tuple[str, dict[str, str]]] = {
         "Sudoku": ("gridq.sudoku.env:SudokuEnv", {}),
         "Minesweeper": ("gridq.minesweeper.env:MinesweeperEnv", {}),
     }

@@ -35,7 +35,7 @@ def compilable(function: Callable[Arguments, Result]) -> Callable[Arguments, Res
     def run(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if torch.compiler.is_compiling() or _active is None:
             return function(*arguments, **named)
-        return _active.version_of(function)(*arguments, **named)  # type: ignore[no-any-return]
+        return _active.version_of(function)(*arguments, **named)
 
     run.is_compilable = True  # type: ignore[attr-defined]
     return run

@@ -1,6 +1,7 @@
 """`gridq watch`."""
 
 from argparse import Namespace
+from typing import Any
 
 from gridq.evaluation.watch import watch
 from gridq.games import all_options
@@ -8,5 +9,5 @@ from gridq.games import all_options
 
 def run(arguments: Namespace) -> None:
     names = ["puzzle", "gif", "delay", "seed", "opening", "game", "network", "device"]
-    options = {name: getattr(arguments, name, None) for name in (*names, *all_options())}
+    options: dict[str, Any] = {x: getattr(arguments, x, None) for x in (*names, *all_options())}
     watch(arguments.agent, **options)

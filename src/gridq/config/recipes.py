@@ -93,7 +93,7 @@ def explained_settings(
     """Each setting's name, value and meaning, with every option of the user's own classes."""
     values = flatten(recipe.model_dump(mode="json"))
     if isinstance(recipe, NeuralRecipe):
-        defaults = {}
+        defaults: dict[str, Any] = {}
         if network and (custom := recipe.custom_network(network)):
             defaults |= option_defaults(custom, "network.options", recipe.network.options)
         if algorithm:

@@ -58,7 +58,7 @@ def to_text(frame: Frame, width: int | None = None, height: int | None = None) -
         return f"{fore} on {back}"
 
     left, above = _borders(frame)
-    gaps = left.any(axis=0)  # the columns that have room for a line before them
+    gaps = np.asarray(left.any(axis=0))  # the columns that have room for a line before them
     rows, columns, roomy = _fitted(frame, width, height)
     for r in rows:
         line, rule = Text(), ""

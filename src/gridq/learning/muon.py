@@ -106,7 +106,7 @@ class Muon(torch.optim.AdamW):
         state = self.state[weight]
         if not state:  # AdamW expects a step count in every state that it loads
             state.update(momentum=torch.zeros_like(weight), step=weight.new_zeros(()))
-        return state["momentum"]  # type: ignore[no-any-return]
+        return state["momentum"]
 
     @torch.no_grad()
     def move(self, weight: Tensor, gradient: Tensor) -> None:

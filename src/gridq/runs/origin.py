@@ -31,7 +31,7 @@ def origin_of(
     init: str | Path | None = None,
 ) -> dict[str, str]:
     """A digest of each one that is given, and the `network_name`."""
-    origin = {}
+    origin: dict[str, str] = {}
     if network is not None:
         kind = user_class(network, "network")
         origin |= {"network": _digest_of(kind), "network_name": kind.__name__}

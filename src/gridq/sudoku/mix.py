@@ -109,7 +109,8 @@ class MixedTask:
         return self.tasks[0].describe(agent) | {"board": self.label}
 
     def play(self, agent: Agent, numbers: Sequence[int]) -> list[Outcome]:
-        count, outcomes = len(self.tasks), {}
+        count = len(self.tasks)
+        outcomes: dict[int, Outcome] = {}
         for turn, task in enumerate(self.tasks):
             own = [number for number in numbers if number % count == turn]
             outcomes |= dict(zip(own, task.play(agent, own), strict=True))

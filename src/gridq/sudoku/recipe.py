@@ -358,7 +358,8 @@ class SudokuRecipe(NeuralRecipe):
         from gridq.sudoku.task import make_task
 
         grids = dict.fromkeys(grids_of(self.grid))
-        tasks = [make_task(split, 0, None, **self.task_options() | {"grid": x}) for x in grids]
+        options: list[dict[str, Any]] = [self.task_options() | {"grid": x} for x in grids]
+        tasks = [make_task(split, 0, None, **each) for each in options]
         return MixedTask(tuple(tasks), self.boards()) if len(tasks) > 1 else tasks[0]
 
     def boards(self) -> str:

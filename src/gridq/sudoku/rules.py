@@ -37,7 +37,7 @@ def time_limit_on(grid: Grid, limit: int = TIME_LIMIT) -> int:
 def legal_moves(boards: np.ndarray, grid: Grid | str | None = None) -> np.ndarray:
     """Digits that fit an empty cell: (..., size, size) -> (..., actions) booleans."""
     grid = as_grid(grid, boards.shape[-1])
-    met = _placed(boards, grid)[..., grid.constraints].any(axis=-1)
+    met = np.asarray(_placed(boards, grid)[..., grid.constraints].any(axis=-1))
     padded = np.concatenate([met, np.zeros_like(met[..., :1])], axis=-1)
     return np.asarray(~padded[..., grid.constraints_of].any(axis=-1))
 

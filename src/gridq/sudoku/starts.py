@@ -24,7 +24,8 @@ def generated_starts(
 ) -> Starts:
     """About `count` boards of one kind of `game.start`, shared equally among a mix's grids."""
     rng, grids = np.random.default_rng(seed), grids_of(grid)
-    share, pools = max(count // len(grids), 1), []
+    share = max(count // len(grids), 1)
+    pools: list[np.ndarray] = []
     with ProgressBar("making training boards") as bar:
         for each in grids:
             pool = np.zeros((2, share, each.cells), np.int8)

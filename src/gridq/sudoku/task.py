@@ -96,7 +96,7 @@ class SudokuTask:
         return {}
 
 
-def _told(grid: Grid) -> dict[str, Grid]:
+def _told(grid: Grid) -> dict[str, Any]:
     return {} if grid == STANDARD else {"grid": grid}
 
 

@@ -136,7 +136,7 @@ class Packer:
         """We cannot build this, so `__init__` must have made it, or one like it in its place."""
         if path in self.origins or path.startswith(tuple(self.factories)):
             return
-        first = self.made.get(path)
+        first: Any = self.made.get(path)
         if type(first) is not type(value):
             alike = False
         elif parts.is_constant(value):

@@ -19,7 +19,7 @@ PLAIN = (type(None), bool, int, float, str, bytes)
 CONSTANT = (type, ModuleType, BaseModel, Enum, PurePath, Logger, range, slice, frozenset)
 LIBRARIES = ("builtins", "functools", "operator", "numpy", "numba", "torch", "torchmetrics")
 # What can be built from its name. No other name in a checkpoint is ever called.
-BUILDABLE = {
+BUILDABLE: dict[str, Any] = {
     x.__name__: x for x in (int, float, list, set, dict, Counter, OrderedDict, defaultdict)
 }
 

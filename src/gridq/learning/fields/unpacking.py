@@ -138,8 +138,8 @@ class Unpacker:
     def mapping(self, entries: list[tuple[Any, Any]], path: str, types: list[str]) -> Any:
         value = self.original(path, dict)
         if value is None and types:
-            kind, *factory = (BUILDABLE[name] for name in types)
-            value = kind(*factory)
+            kind, *arguments = (BUILDABLE[name] for name in types)
+            value = kind(*arguments)
         elif value is None:
             first = self.made.get(path)
             value = copy(first) if isinstance(first, dict) else {}  # so a defaultdict stays one

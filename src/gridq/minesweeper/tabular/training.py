@@ -21,7 +21,7 @@ from gridq.seeds import derive_seed
 def pack(table: QTable) -> dict[str, Any]:
     """The keys as text, and the finite values in order; a key tells where the -inf are."""
     finite = [value for values in table.q.values() for value in values if value > -inf]
-    weights = {
+    weights: dict[str, Any] = {
         "keys": " ".join(table.q),
         "values": torch.tensor(finite, dtype=torch.float64),
         "updates": torch.tensor([table.updates.get(key, 0) for key in table.q], dtype=torch.int32),

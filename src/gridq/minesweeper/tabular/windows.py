@@ -21,7 +21,8 @@ def states(
 
     With `symmetries`, each window is turned to its `canonical` form, and its cells with it.
     """
-    board, found = [*view, BEYOND], []
+    board = [*view, BEYOND]
+    found: list[State] = []
     for read, turned_cells in _squares(rows, columns, side):
         key, turn = _key(read(board), symmetries)
         if key:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -162,7 +163,8 @@ def _remove_clues(
                 masks[cell] &= ~masks[peer]
         masks[cell] &= ~(1 << (digit - 1))  # a second solution would have another digit here
         if masks[cell]:
-            found, finished = backtrack(masks, no_preference, np.int64(1), grid, budget)
+            limit: Any = np.int64(1)  # a literal would make Numba compile `backtrack` once more
+            found, finished = backtrack(masks, no_preference, limit, grid, budget)
             if len(found) or not finished:
                 puzzle[cell] = digit
                 continue

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import compress, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,8 @@ def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid)
     from gridq.sudoku.task import game_for
 
     agent = copy(as_agent(agent))
-    told = {} if grid == STANDARD else {"grid": grid}  # an agent for 9x9 need not take one
+    # An agent for 9x9 need not take a grid.
+    told: dict[str, Any] = {} if grid == STANDARD else {"grid": grid}
     longest, budgets = agent.rounds, iter(ROUNDS)
     games = [game_for(agent, answer.entry.board, grid) for answer in answers]
 

@@ -99,8 +99,8 @@ def _notation(read: Reader, name: str, grid: Grid) -> Notation:
         return sum(not x.problem for x in sample), sum(_is_sound(x, grid) for x in sample)
 
     best, second, _ = sorted(possible, key=merit, reverse=True)
-    boards = ([x.board for x in samples[each] if not x.problem] for each in (best, second))
-    if merit(best) == merit(second) and not np.array_equal(*boards):
+    one, other = ([x.board for x in samples[each] if not x.problem] for each in (best, second))
+    if merit(best) == merit(second) and not np.array_equal(one, other):
         raise InputError(
             f"{name} could be written in {best.name} or in {second.name}: "
             f"write 1 to {grid.size} with spaces between them, and 0 for a blank"
