@@ -54,7 +54,7 @@ tensorboard: install ## show every run's curves
 	@$(BIN)/tensorboard --logdir logs $(ARGS)
 
 test: .venv/.dev ## run the tests, in two processes (ARGS="-n 0" for one)
-	@$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	@$(BIN)/python -m pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/.dev ## run ruff and mypy
 	@$(BIN)/ruff check .

@@ -19,7 +19,8 @@ MOVES = 40
 STOPWATCH = """() => {
   const [mine, ...agents] = document.querySelectorAll("#minesweeper .grid");
   const cell = mine.querySelector(".cursor");
-  window.timed = new Promise((done) => addEventListener("keydown", async ({ timeStamp }) => {
+  window.timed = new Promise((done, fail) => addEventListener("keydown", async ({ timeStamp }) => {
+    setTimeout(fail, 30000, new Error("the move was never painted"));
     const painted = async (shown) => {
       do await new Promise(requestAnimationFrame); while (!shown());
       await scheduler.postTask(() => {}, { priority: "user-blocking" });
@@ -72,8 +73,10 @@ def timed_move(page: Page, meter: CDPSession) -> list[float]:
         metrics = meter.send("Performance.getMetrics")["metrics"]
         return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
 
-    cell = page.locator("#minesweeper .grid").first.locator("[id]").nth(page.evaluate(PROPOSAL))
+    board = page.locator("#minesweeper .grid").first
+    cell = board.locator("[id]").nth(page.evaluate(PROPOSAL))
     cell.click(button="middle")  # moves the cursor there, and opens nothing
+    board.focus()
     page.wait_for_timeout(200)
     page.evaluate(STOPWATCH)
     before = busy()

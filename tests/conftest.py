@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import torch
 from hypothesis import settings
@@ -6,6 +8,7 @@ from gridq.cli import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # torch brings so many objects that each full collection is slow
 
 
 @pytest.fixture(autouse=True)

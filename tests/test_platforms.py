@@ -1,5 +1,6 @@
 """Clusters, unusable GPUs and Windows, through their environment variables and with mocks."""
 
+import io
 import os
 import signal
 import socket
@@ -144,6 +145,7 @@ def test_on_windows_a_sweep_asks_its_runs_to_stop(monkeypatch):
     class Child:
         def __init__(self, command, creationflags, **_):
             calls.append(creationflags)
+            self.stdout = io.StringIO()
 
         def poll(self):
             raise KeyboardInterrupt
