@@ -139,8 +139,15 @@ def _solve_each(
 @compiled
 def _propagate(masks: np.ndarray, changed: int, grid: Tables) -> int:
     """`changed` has a bit for each unit that may have a forced move. The others are skipped."""
+    size = grid.units.shape[1]
+    if size == 9:  # Numba compiles a copy for the literal, whose unrolled loops save a quarter
+        return _propagate_at_size(masks, changed, grid, 9)
+    return _propagate_at_size(masks, changed, grid, size)
+
+
+@compiled
+def _propagate_at_size(masks: np.ndarray, changed: int, grid: Tables, size: int) -> int:
     units, units_of = grid
-    size = units.shape[1]
     all_digits = (1 << size) - 1
     while changed:
         for unit in range(len(units)):
