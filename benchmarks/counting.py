@@ -163,10 +163,16 @@ def fit(module: Any, precision: str, steps: int, after_step: Callable[[int], Non
         ).fit(module)
 
 
-def count_step(config: str, compile: bool, lines: bool = False, steps: int = 10) -> dict[str, Any]:
+def count_step(
+    config: str,
+    compile: bool,
+    lines: bool = False,
+    steps: int = 10,
+    settings: dict[str, Any] | None = None,
+) -> dict[str, Any]:
     """The means over `steps` steps after the first two, under a Trainer."""
     count = Count(lines)
-    module, precision = small_module(config, {"trainer.compile": True} if compile else {})
+    module, precision = small_module(config, {"trainer.compile": compile} | (settings or {}))
     for network in () if compile else filter(None, (module.network, module.target)):
         count.watch(network)
     stance = torch.compiler.set_stance(force_backend=count.backend()) if compile else nullcontext()

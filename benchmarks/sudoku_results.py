@@ -114,7 +114,8 @@ def puzzles(bank: Path | None, names: list[str]) -> None:
 
     def row(name: str) -> list[object]:
         boards = read(name)
-        results = (evaluate(SudokuTask(boards), load(x).agent, len(boards)) for x in agents)
+        task = SudokuTask(boards, f"{name} puzzles")
+        results = (evaluate(task, load(x).agent, len(boards), x) for x in agents)
         levels = Counter(map(grade, boards))
         solved = [rate_with_interval(result.summary()) for result in results]
         return [name, len(boards), *solved, *(levels[level] for level in LEVELS)]

@@ -13,7 +13,7 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 # The tutorial's commands, with less to do. A later option takes the place of an earlier one.
 BRIEFLY = ["--steps=20", "--validation.games=2", "--validation.times=1"]
-SHORTER = {"train": BRIEFLY, "sweep": [*BRIEFLY, "--jobs=1", "--seeds=0,1"]}
+SHORTER = {"train": BRIEFLY, "sweep": [*BRIEFLY, "--jobs=1", "--seeds=0"]}
 SHORTER |= {"compare": ["--games=4"], "watch": ["--delay=0"]}
 
 

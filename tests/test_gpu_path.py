@@ -8,12 +8,15 @@ from benchmarks.counting import count_step, fit, small_module
 from gridq.catalog import shipped_configs
 
 FOR_A_GPU = [name for name in shipped_configs() if name.endswith("-gpu")]
+DEEPEST = "sudoku-hindsight-gpu"
 FEW_ROUNDS = {"network.rounds": 2}  # every round is the same code, and each takes seconds to trace
 
 
 @pytest.mark.parametrize("config", FOR_A_GPU)
 def test_a_step_makes_the_host_wait_twice_at_most(config):
-    counts = count_step(config, compile=False, steps=3)
+    # A few rounds are enough for a wait in every round to break the limit.
+    fewer = {"network.rounds": 3, "network.free_rounds": 6} if config == DEEPEST else {}
+    counts = count_step(config, compile=False, steps=3, settings=fewer)
     assert sum(counts["waits"].values()) <= 2 and counts["inside"] > 100
 
 
