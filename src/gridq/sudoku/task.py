@@ -71,8 +71,8 @@ class SudokuTask:
         game = self.new_game(player, number)
         while not game.done:
             seen = game.board[None], game.givens[None]
-            action = int(player.act(*seen, **_told(self.grid))[0])
-            values = player.values(*seen, **_told(self.grid))[0]
+            action = int(player.act(*seen, **grid_argument(self.grid))[0])
+            values = player.values(*seen, **grid_argument(self.grid))[0]
             yield frame(game, None if np.isnan(values).all() else values, action)
             game.step(action)
         yield frame(game)
@@ -96,7 +96,8 @@ class SudokuTask:
         return {}
 
 
-def _told(grid: Grid) -> dict[str, Any]:
+def grid_argument(grid: Grid) -> dict[str, Any]:
+    """The keyword for an agent's `act` and `values`. An agent for 9x9 need not take a grid."""
     return {} if grid == STANDARD else {"grid": grid}
 
 
@@ -112,7 +113,7 @@ def play_out(agent: SudokuAgent, games: list[Sudoku]) -> None:
         boards, givens = (
             np.stack([getattr(game, x) for game in playing]) for x in ("board", "givens")
         )
-        actions = agent.act(boards, givens, **_told(playing[0].grid))
+        actions = agent.act(boards, givens, **grid_argument(playing[0].grid))
         for game, action in zip(playing, actions.tolist(), strict=True):
             game.step(action)
 

@@ -3,19 +3,11 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import compress, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gridq.sudoku.grid import (
-    STANDARD,
-    Grid,
-    are_solutions,
-    as_grid,
-    find_clash,
-    grid_of,
-    is_solution,
-)
+from gridq.sudoku.grid import Grid, are_solutions, as_grid, find_clash, grid_of, is_solution
 from gridq.sudoku.puzzles.formats import Entry
 from gridq.sudoku.puzzles.solver import BUDGET, OUT_OF_BUDGET, first_solutions
 from gridq.sudoku.rules import Sudoku
@@ -102,11 +94,9 @@ def _answer(entry: Entry, board: np.ndarray, count: int, grid: Grid, budget: int
 def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid) -> list[Sudoku]:
     """Play each puzzle. With `search` to fall back on, spend little time on hopeless games."""
     from gridq.sudoku.agents import as_agent, options_of
-    from gridq.sudoku.task import game_for
+    from gridq.sudoku.task import game_for, grid_argument
 
-    agent = copy(as_agent(agent))
-    # An agent for 9x9 need not take a grid.
-    told: dict[str, Any] = {} if grid == STANDARD else {"grid": grid}
+    agent, told = copy(as_agent(agent)), grid_argument(grid)
     longest, budgets = agent.rounds, iter(ROUNDS)
     games = [game_for(agent, answer.entry.board, grid) for answer in answers]
 
