@@ -4,14 +4,17 @@ import shlex
 import signal
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import torch
+import torch.distributed as dist
 from helpers import TINY, flags, last, same, start, wait_for
 
 from gridq import checkpoints, evaluate
 from gridq.catalog import make_recipe
 from gridq.evaluation.rollout import outcomes
+from gridq.learning.processes import Processes
 from gridq.seeds import derive_seed
 
 CONFIG = "minesweeper-hindsight"
@@ -78,3 +81,18 @@ def test_a_plain_trainer_saves_and_resumes_both_processes():
     assert done.returncode == 0, done.stderr.decode()
     first, second = torch.load("saved/step=6.ckpt")["gridq"]["ranks"]
     assert not same(first["data"]["buffer"], second["data"]["buffer"])
+
+
+def test_the_group_is_gone_before_python_shuts_down(monkeypatch):
+    at_exit = []
+    monkeypatch.setattr("atexit.register", at_exit.append)
+    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    try:
+        first, second = Processes(2), Processes(2)
+        groups = [weakref.ref(each.group) for each in (first, second)]
+        at_exit.pop()()
+        assert groups[0]() is not None and groups[1]() is None
+    finally:
+        dist.destroy_process_group()
+    at_exit.pop()()  # a user's script may have closed every group itself
+    assert groups[0]() is None

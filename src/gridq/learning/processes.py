@@ -1,5 +1,7 @@
 """Passing Python values between the processes of a run."""
 
+import atexit
+from contextlib import suppress
 from typing import Any
 
 import torch.distributed as dist
@@ -13,6 +15,14 @@ class Processes:
         self.count = count
         # Through the CPU: NCCL would stage every process's replay on the first GPU.
         self.group = dist.new_group(backend="gloo") if count > 1 else None
+        if count > 1:
+            atexit.register(self._close)
+
+    def _close(self) -> None:
+        """A thread of Gloo's that frees a tensor while Python shuts down aborts the process."""
+        with suppress(ValueError):  # the user's script has closed it already
+            dist.destroy_process_group(self.group)
+        self.group = None  # its threads end with the last reference
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Processes, ()  # a group cannot be copied; `setup` makes the next one
