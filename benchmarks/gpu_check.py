@@ -88,7 +88,7 @@ def main() -> int:
         return 2
     print(f"{torch.cuda.get_device_name()}; {hardware()}")
     passed = "tests" not in arguments.only or not pytest.main(
-        ["-q", "-m", "gpu", "tests/test_gpu.py"]
+        ["-q", "-m", "gpu", "tests/learning/test_gpu.py"]
     )
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         if "learning" in arguments.only:

@@ -14,8 +14,8 @@ from gridq import checkpoints, load_agent
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import mean_interval
-from gridq.minesweeper.agents import TableAgent
 from gridq.minesweeper.rules import Board
+from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.table import states
 from gridq.minesweeper.tabular.training import unpack
 from gridq.minesweeper.task import MinesweeperTask

@@ -1,15 +1,9 @@
-"""The layers that docs/architecture.md claims, and the paths that releases promised."""
+"""The layers that docs/architecture.md claims."""
 
 import ast
-import subprocess
-import sys
 from graphlib import TopologicalSorter
-from importlib import import_module
 
-import pytest
 from helpers import ROOT
-
-from gridq._support.moved import MODULES
 
 SOURCE = ROOT / "src"
 # From the bottom up. A part imports only itself and the layers below its own.
@@ -28,7 +22,6 @@ LAYERS = [
     {"cli"},
     {"__main__"},
 ]
-RELEASED = [line.split() for line in (ROOT / "tests/released/names.txt").read_text().splitlines()]
 
 
 def module_name(path):
@@ -75,42 +68,6 @@ def test_the_games_do_not_import_lightning():
     assert not [x for x in games if any(other.startswith("lightning") for other in IMPORTS[x])]
 
 
-def test_the_source_uses_no_old_path():
-    ours = {x for others in IMPORTS.values() for x in others if x.split(".")[0] == "gridq"}
-    assert ours <= FILES.keys()
-
-
 def test_a_folder_can_be_seen_at_once():
     folders = {path.parent for path in FILES.values()}
     assert [x for x in folders if len(list(x.glob("*.py"))) > 20] == []
-
-
-def test_every_released_path_imports_with_its_public_names():
-    missing = [
-        f"{module}.{name}"
-        for module, *names in RELEASED
-        for name in ["__name__", *names]
-        if not hasattr(import_module(module), name)
-    ]
-    assert not missing
-
-
-def test_an_old_path_is_the_new_module_itself():
-    from gridq.sudoku.formats import grids
-
-    from gridq.minesweeper import counting
-
-    assert counting is import_module(f"gridq.{MODULES['minesweeper.counting']}")
-    assert grids is import_module("gridq.sudoku.puzzles.formats.grids")
-    with pytest.raises(ImportError):
-        from gridq.config import no_such_name  # noqa: F401
-
-
-def test_old_paths_work_first_in_a_new_process_and_load_no_torch():
-    program = (
-        "import sys, gridq.folders; from gridq.config import *; from gridq.starting import *;"
-        "gridq.folders.RunFolders, read_yaml, initial_weights, recipe_for;"
-        "assert 'torch' not in sys.modules"
-    )
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from test_minesweeper_search import guesses_for, most_wins, parts, small_positions, stuck_positions
 
 from gridq import InputError
-from gridq.minesweeper.agents import ExactAgent
 from gridq.minesweeper.hints import wording
 from gridq.minesweeper.hints.formats import parse_position
 from gridq.minesweeper.solvers import exact
+from gridq.minesweeper.solvers.agent import ExactAgent
 
 BOARD = [[0, 1, -1, -1], [0, 2, -1, -1], [0, 1, -1, -1]]
 

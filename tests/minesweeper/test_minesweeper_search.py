@@ -11,9 +11,9 @@ from helpers import TINY
 from test_minesweeper_exact import lattice, numbers
 
 from gridq import InputError, load_agent, train
-from gridq.minesweeper.agents import ExactAgent
 from gridq.minesweeper.rules import Board, neighbours
 from gridq.minesweeper.solvers import exact, lookahead
+from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, mine_probabilities
 from gridq.minesweeper.solvers.guess_scoring import WEIGHTS
 from gridq.minesweeper.solvers.hybrid import HybridAgent
