@@ -1,16 +1,15 @@
 """gridq: deep Q-learning for Sudoku and Minesweeper."""
 
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridq._support.moved import OldPaths
 from gridq._support.registry import register_environments
 from gridq.errors import InputError
 
 if TYPE_CHECKING:
-    from gridq.evaluation.api import compare, evaluate
+    from gridq.evaluation.comparing import compare
+    from gridq.evaluation.evaluating import evaluate
     from gridq.evaluation.watch import watch
     from gridq.learning.build import build
     from gridq.learning.data import ReplayData
@@ -40,15 +39,14 @@ _HOMES = {
     "QLearner": "learning.module",
     "ReplayData": "learning.data",
     "build": "learning.build",
-    "compare": "evaluation.api",
-    "evaluate": "evaluation.api",
+    "compare": "evaluation.comparing",
+    "evaluate": "evaluation.evaluating",
     "export": "learning.export",
     "sweep": "runs.sweep",
     "train": "runs.train",
     "watch": "evaluation.watch",
 }
 
-sys.meta_path.insert(0, OldPaths())
 register_environments()
 
 

@@ -87,7 +87,7 @@ OPTIONS = {
 # The arguments of the commands themselves, which no option may be named after.
 _RESERVED = {"agent", "agents", "as_validated", "command", "delay", "device", "game"}
 _RESERVED |= {"games", "gif", "help", "json", "latest", "network", "opening", "overrides"}
-_RESERVED |= {"puzzle", "report", "seed", "split"}
+_RESERVED |= {"diagnose", "puzzle", "report", "seed", "split", "time_limit"}
 
 
 @dataclass(frozen=True)

@@ -153,6 +153,10 @@ class Player(Agent, Protocol):
     def values(self) -> Callable[..., np.ndarray]:
         """The arguments of `act` -> (N, actions): higher is better, NaN for no opinion."""
 
+    @property
+    def preferences(self) -> Callable[..., np.ndarray]:
+        """As `values`, but what it ranks its moves by: `act` takes the best of these."""
+
 
 class Outcome(NamedTuple):
     """One finished game.

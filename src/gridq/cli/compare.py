@@ -6,7 +6,7 @@ from argparse import Namespace
 from gridq.catalog import Loaded
 from gridq.cli.evaluate import judging_options
 from gridq.cli.output import print_table
-from gridq.evaluation.api import compare
+from gridq.evaluation.comparing import compare
 from gridq.evaluation.tables import Row, agents_table, board_tables, compares_methods, interval_note
 
 

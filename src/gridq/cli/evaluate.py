@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from gridq.cli.parser import JUDGING
-from gridq.evaluation.api import evaluate
+from gridq.evaluation.evaluating import evaluate
 from gridq.evaluation.tables import evaluation_figures
 from gridq.games import all_options
 

@@ -18,7 +18,7 @@ from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.rollout import require
 from gridq.games import all_games
-from gridq.minesweeper.agents import ExactAgent, MinesweeperAgent
+from gridq.minesweeper.agents import MinesweeperAgent
 from gridq.minesweeper.hints.analysis import Advice, advise
 from gridq.minesweeper.hints.formats import MOST_CHARACTERS, Seen
 from gridq.minesweeper.hints.formats.arrays import array_as_text
@@ -34,6 +34,7 @@ from gridq.minesweeper.hints.wording import (
     why,
 )
 from gridq.minesweeper.rules import HIDDEN
+from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.hybrid import HybridAgent
 
 DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-lookahead", "minesweeper-hindsight"

@@ -89,6 +89,7 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add("agent", help=AGENT)
     add("--network", **OPTIONS["--network"])
     add("--as-validated", action="store_true", help="repeat the run's own validation exactly")
+    add("--diagnose", action="store_true", help="measure its values and moves against the truth")
 
     add = command("compare", "play several agents on the same boards", f"{JUDGING} --json --latest")
     about = f"{AGENT}, or a sweep's folder; default: the usual Minesweeper agents"
@@ -100,6 +101,8 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
         help="your own network; repeat it for several, in the order of their agents",
     )
     add("--report", metavar="DIR", type=Path, help="write HTML, LaTeX, PDF, CSV and JSON there")
+    about = "for an agent from a file, on each kind of board"
+    add("--time-limit", metavar="SECONDS", type=float, help=about)
 
     add = command("solve", "solve Sudoku puzzles", f"{PLAYING} --grid")
     add("puzzles", metavar="FILE|PUZZLE|-", help="a file, a pasted puzzle, or - for stdin", **piped)
@@ -159,8 +162,10 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add("--seeds", default="0,1,2", help="default: 0,1,2")
     add("--name", default="sweep", help="names its runs and sweeps/CONFIG/NAME/ (default: sweep)")
     add("--jobs", type=whole(1, 256), default=1, help="runs at once (default 1)")
+    add("--scheduler", metavar="ADDRESS", help="train on a Dask cluster that shares this folder")
 
-    command("agents", "list the agents and the configs")
+    add = command("agents", "list the agents and the configs")
+    add("--all", action="store_true", help="also list those for studies, GPUs and long runs")
     for name in ON_BOARDS if with_games else ():
         _add_game_options(commands.choices[name], name)
     return parser, commands.choices

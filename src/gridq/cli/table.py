@@ -4,12 +4,9 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from gridq._support.moved import released_names
 from gridq.display.progress import say
 from gridq.minesweeper.tabular.inspection import describe_table
 from gridq.minesweeper.tabular.text import overview_text, table_text
-
-__getattr__ = released_names(__name__)
 
 
 def run(arguments: Namespace) -> None:

@@ -60,7 +60,7 @@ def run_all(waiting: list[list[str]], meanwhile: Callable[[str], object] | None 
 
 
 def result_row(name: str, run: str, network: str | None) -> list[str]:
-    from gridq.evaluation.api import evaluate  # these wait for torch
+    from gridq.evaluation.evaluating import evaluate  # these wait for torch
     from gridq.evaluation.tables import rate_with_interval
 
     source = RunFolders(name, run).checkpoints if name in CONFIGS else name

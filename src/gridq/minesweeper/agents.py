@@ -8,13 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gridq._support.moved import released_names
 from gridq.adapter import Adapter
 from gridq.errors import InputError
 from gridq.learning.policy import random_argmax
-from gridq.minesweeper.rules import HIDDEN, MAX_SIDE, FirstClick, check_first_click
-
-__getattr__ = released_names(__name__)
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, MAX_SIDE, FirstClick, check_first_click
 
 Mines = int | np.ndarray
 
@@ -61,6 +58,8 @@ class MinesweeperAgent:
 
     game = "minesweeper"
     aid = ""
+    discount: float | None = None  # of its values, if they are Q
+    rewards = DEFAULT_REWARDS  # likewise
     opens_by_rule = False  # when told that the rule is `zero`, it starts at `zero_opening`
 
     def __init__(self, seed: int = 0) -> None:
@@ -82,6 +81,14 @@ class MinesweeperAgent:
         """(N, H * W), NaN for open cells and wherever it has no opinion."""
         boards, totals = checked(boards, mines)
         return np.where(hidden_cells(boards), self.judge(boards, totals), np.nan)
+
+    def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+        """What it ranks its moves by, in the shape of `values`."""
+        return self.values(boards, mines)
+
+    def parts(self, boards: np.ndarray, mines: Mines) -> dict[str, np.ndarray]:
+        """The chances behind its values, if it has any: "risk" and "win_if_safe", shaped alike."""
+        return {}
 
     def plan_under(
         self, boards: np.ndarray, mines: np.ndarray, first_click: FirstClick | None = None

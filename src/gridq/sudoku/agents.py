@@ -19,7 +19,7 @@ from gridq.settings import NeuralRecipe
 from gridq.sudoku.constraints import Options, options
 from gridq.sudoku.grid import NAMES, STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix
-from gridq.sudoku.rules import TIME_LIMIT
+from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
 
 FEWEST_CLUES = 17  # no 9x9 puzzle with fewer has a single solution
 OPENING_TIE = 0.5  # in logits
@@ -84,6 +84,8 @@ class SudokuAgent:
     aid = ""
     strict = True  # the rules that it is judged under
     time_limit = TIME_LIMIT
+    discount: float | None = None  # of its values, if they are Q
+    rewards = SCORE  # likewise
     rounds: int | None = None  # how long a network may think, if longer than in training
     opening = 0  # while a board has fewer digits, a network treats near-best moves as ties
 
@@ -107,6 +109,12 @@ class SudokuAgent:
     ) -> np.ndarray:
         """(N, actions), NaN for a move that it would not consider."""
         raise NotImplementedError
+
+    def preferences(
+        self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
+    ) -> np.ndarray:
+        """What it ranks its moves by, in the shape of `values`."""
+        return self.values(boards, givens, grid)
 
     def act(
         self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
@@ -209,6 +217,7 @@ class NetworkAgent(SudokuAgent):
         self.network, self.recipe, self.rounds = network, recipe, rounds
         self.strict, self.time_limit, self.forced_by_rule = strict, time_limit, forced_by_rule
         self.opening, self.temperature, self.trained_on = opening, temperature, trained_on
+        self.discount, self.rewards = recipe.learning.gamma, Rewards(**dict(recipe.game.rewards))  # type: ignore[attr-defined]
         self.aid = "forced moves are played by rule" if forced_by_rule else ""
 
     def check_grid(self, grid: Grid) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import ExactAgent, as_agent
+from gridq.minesweeper.agents import as_agent
+from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import SECONDS, Position, TooHardError, mine_probabilities
 from gridq.minesweeper.solvers.lookahead import Guesses, LookaheadAgent, Search
 

@@ -50,6 +50,7 @@ class NetworkAgent(MinesweeperAgent):
         self.network, self.recipe = network, recipe
         self.sure_risk, self.rounds, self.symmetries = sure_risk, rounds, symmetries
         self.views, self.near_tie = views, near_tie
+        self.discount, self.rewards = recipe.learning.gamma, recipe.game.rewards.parsed()  # type: ignore[attr-defined]
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         hidden = hidden_cells(boards)

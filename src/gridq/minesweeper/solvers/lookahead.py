@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gridq.minesweeper.agents import ExactAgent, hidden_cells
+from gridq.minesweeper.agents import hidden_cells
 from gridq.minesweeper.solvers import counting, endgame
+from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
 from gridq.minesweeper.solvers.fifty_fifty import fifty_fifty_credit
 from gridq.minesweeper.solvers.guess_scoring import WEIGHTS, Weights, look_ahead, shortlist
