@@ -19,6 +19,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import gridq
 from gridq import InputError, QLearner, checkpoints
+from gridq.learning.dqn import DQN
 
 CONFIG = "minesweeper-dqn"
 forks = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
@@ -74,6 +75,29 @@ def test_the_callers_generator_is_left_as_it_was(capsys):
     with pytest.raises(ZeroDivisionError):
         trainer(max_steps=2, callbacks=[failing]).fit(learner(CONFIG))
     assert torch.get_rng_state().equal(before)
+
+
+def test_an_update_is_a_step_of_the_optimiser():
+    events = []
+
+    class Noting(DQN):
+        def before_update(self):
+            events.append(self.updates)
+
+        def target(self, batch):
+            events.append("batch")
+            return super().target(batch)
+
+    module = learner(CONFIG, algorithm=Noting)
+    # An epoch's last step has only the two batches that are left.
+    fit = trainer(max_epochs=2, limit_train_batches=5, accumulate_grad_batches=3)
+    with register_optimizer_step_pre_hook(lambda *_: events.append("step")):
+        fit.fit(module)
+    assert module.updates == fit.global_step == events.count("step") == 4
+    module.training_step(module.data.next_batch(), 0)  # by hand, each batch is an update
+    sizes = enumerate([3, 2, 3, 2, 1])
+    assert [x for x in events if x != "step"] == [x for n, k in sizes for x in [n, *["batch"] * k]]
+    assert module.updates == 5
 
 
 def test_lr_find_uses_the_rates_that_it_reports_and_the_fit_takes_its_choice():

@@ -43,7 +43,7 @@ class Algorithm(nn.Module):
     It also has these attributes:
 
     data: the `ReplayData`, with the games, the replay and each step's random numbers.
-    updates: how many updates have been made.
+    updates: how many steps the optimiser has taken.
     network_outputs: the fields that the network must return beside `q`. Set it in the class.
     """
 
@@ -57,6 +57,8 @@ class Algorithm(nn.Module):
         self.recipe = recipe
         self._progress = 0.0
         self.updates = 0
+        self._accumulating = False  # whether this batch's gradient will wait for the next one's
+        self._begun = False  # whether the coming update has had a batch already
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
         self._as_init_left: fields.Start | None = None
@@ -76,8 +78,13 @@ class Algorithm(nn.Module):
         """
         raise NotImplementedError
 
+    def before_update(self) -> None:
+        """Called once for each step of the optimiser, before its first batch."""
+
     def step(self, batch: Batch) -> Tensor:
         """Play in every game, then return the loss of the replayed `batch`."""
+        if not self._begun:
+            self.before_update()
         self.network.eval()  # acting and targets use batch norm's running statistics
         with torch.no_grad():
             for _ in range(self.recipe.replay.turns_per_update):
@@ -97,7 +104,9 @@ class Algorithm(nn.Module):
             loss = self._prioritized(batch, loss)
         loss = loss.mean() if loss.ndim else loss
         self.record(loss=loss)
-        self.updates += 1
+        self._begun = self._accumulating
+        if not self._accumulating:
+            self.updates += 1
         return loss
 
     def _prioritized(self, batch: Batch, loss: Tensor) -> Tensor:

@@ -216,6 +216,10 @@ class QLearner(LightningModule):
             self.trainer.optimizers[0].register_step_post_hook(self.update_average)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
+        trainer, waits = self._trainer, False
+        if trainer and trainer.training and not trainer.is_last_batch:  # as Lightning decides it
+            waits = (index + 1) % trainer.accumulate_grad_batches > 0
+        self.algorithm._accumulating = waits
         with self.compiler.active() if self.compiler else nullcontext():
             return self.algorithm.step(batch)
 

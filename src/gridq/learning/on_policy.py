@@ -52,6 +52,8 @@ class OnPolicy(Algorithm):
 
         With no replay to draw from, the data's `batch` is only the step's number.
         """
+        if not self._begun:
+            self.before_update()
         if not self._waiting:
             self.network.eval()
             with torch.no_grad():
