@@ -145,3 +145,10 @@ def test_writing_a_gif_shows_its_progress(monkeypatch, capsys):
     frames = (Frame([[Cell("1")] * done + [Cell("·")] * (4 - done)], "") for done in range(4))
     show_game(frames, Path("game.gif"), 0.1)
     assert re.findall(r"\d+%", capsys.readouterr().err) == ["25%", "50%", "75%"]
+
+
+def test_a_gif_never_replaces_an_input_or_another_kind_of_file(gridq):
+    for name in ("puzzle.gif", "notes.txt"):
+        Path(name).write_text("." * 81)
+        status, _, err = gridq("watch", "sudoku-random", "--puzzle=puzzle.gif", "--gif", name)
+        assert status == 2 and "cannot write" in err and Path(name).read_text() == "." * 81

@@ -9,7 +9,7 @@ from helpers import NOT_SHIPPED, TINY, flags
 
 from gridq import checkpoints, load_agent
 from gridq.catalog import AGENTS, BASELINES, PRETRAINED
-from gridq.evaluation.statistics import mean_interval, paired_difference, wilson_interval
+from gridq.evaluation.statistics import mean_interval, wilson_interval
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.sweep import plan
@@ -18,23 +18,12 @@ from gridq.runs.train import train
 SHIPPED = [name for name in AGENTS if name not in NOT_SHIPPED]
 
 
-@pytest.mark.parametrize(("wins", "games"), [(0, 20), (1, 29), (81, 263), (50, 50)])
+@pytest.mark.parametrize(("wins", "games"), [(0, 20), (81, 263), (915, 1000), (50, 50)])
 def test_wilson_limits_solve_the_score_equation(wins, games):
     low, high = wilson_interval(wins, games)
     assert 0 <= low <= wins / games <= high <= 1 and low < high
     for limit in (low, high):
         assert (wins / games - limit) ** 2 == pytest.approx(3.841459 * limit * (1 - limit) / games)
-
-
-@pytest.mark.parametrize("chances", [(0.5, 0.1, 0.05, 0.35), (0.01, 0.85, 0.0, 0.14)])
-def test_the_paired_interval_covers_the_truth_95_times_in_100(chances):
-    """`chances`: both win, only the first, only the second, neither."""
-    rng, covered = np.random.default_rng(0), 0
-    for _ in range(1500):
-        kind = rng.choice(4, 300, p=chances)
-        _, low, high = paired_difference(kind <= 1, kind % 2 == 0)
-        covered += low <= chances[1] - chances[2] <= high
-    assert 0.93 < covered / 1500 < 0.97
 
 
 @pytest.mark.parametrize(("seeds", "t"), [(2, 12.706), (3, 4.303), (12, 2.201), (31, 2.042)])

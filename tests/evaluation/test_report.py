@@ -69,13 +69,13 @@ class Tiles(Doors):
 
 
 def test_score_has_an_interval_and_a_paired_difference():
-    rows = compare(players(), Tiles(), 3)
-    # Scores of 100, 200 and 300, and gaps of 60, 63 and 66; t is 4.303 for two degrees of freedom.
-    assert rows[0]["mean_score_ci"] == pytest.approx([200 - 248.41, 200 + 248.41], abs=0.01)
-    assert result_table(rows)[1][1][-1] == "+63.0 (+55.5 to +70.5)"
-    assert compare(players(), Tiles(), 1)[1]["score_difference_ci"] is None
+    rows = compare(players(), Tiles(), 100)
+    # Scores of 100, 200, ... and gaps of 60, 63, ... For 1 to 100 the margin is 5.757.
+    assert rows[0]["mean_score_ci"] == pytest.approx([5050 - 575.7, 5050 + 575.7], abs=0.1)
+    assert result_table(rows)[1][1][-1] == "+208.5 (+191.2 to +225.8)"
+    assert compare(players(), Tiles(), 99)[1]["score_difference_ci"] is None
     words = summary(players(), [rows], ["tiles"])
-    assert "blind (a user's own agent) came first, with a mean score of 263.0" in words
+    assert "blind (a user's own agent) came first, with a mean score of 5258.5" in words
     assert "chance" not in words
 
 

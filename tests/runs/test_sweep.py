@@ -114,14 +114,14 @@ def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoint
         assert [run["training_seed"] for run in row["runs"]] == [0, 1, 2]
         assert row["win_rate"] == row["iqm"] == pytest.approx(fmean(rates[-1]))
         assert row["mean_score"] == pytest.approx(fmean(each["mean_score"] for each in alone))
-        assert row["win_rate_ci"] == pytest.approx([min(rates[-1]), max(rates[-1])])
+        assert row["win_rate_ci"][0] < min(rates[-1]) < max(rates[-1]) < row["win_rate_ci"][1]
     better = fmean((y > x) + (y == x) / 2 for x in rates[0] for y in rates[1])
     assert large["probability_of_improvement"] == pytest.approx(better)
     assert small["improvements"][0]["probability"] == pytest.approx(1 - better)
     assert (len(chance["runs"]), chance["win_rate_ci"]) == (1, None)
 
     out = gridq(*command)[1]
-    assert "(last.ckpt of seeds 0, 1, 2)" in out and "too narrow" in out
+    assert "(last.ckpt of seeds 0, 1, 2)" in out and "at least 2 seeds" in out
     assert len(read("out/runs.csv")) == 7 and "iqm_ci_low" in read("out/results.csv")[0]
     run = Path(small["runs"][2]["source"]).parent.name
     logged = set(events("minesweeper-tabular", run).Tags()["tensors"])

@@ -7,7 +7,14 @@ from gridq.catalog import Loaded
 from gridq.cli.evaluate import judging_options
 from gridq.cli.output import print_table
 from gridq.evaluation.comparing import compare
-from gridq.evaluation.tables import Row, agents_table, board_tables, compares_methods, interval_note
+from gridq.evaluation.tables import (
+    Row,
+    agents_table,
+    board_tables,
+    compares_methods,
+    interval_note,
+    missing_intervals,
+)
 
 
 def run(arguments: Namespace) -> None:
@@ -23,6 +30,8 @@ def run(arguments: Namespace) -> None:
         print(json.dumps(results))
     elif compares_methods(results["results"]):
         print(f"\n{interval_note(results['results'])}")
+    elif note := missing_intervals(results["results"]):
+        print(f"\n{note}")
 
 
 def print_players(players: list[Loaded]) -> None:

@@ -125,7 +125,7 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     for option in ("--opening", "--seed", "--game", "--network", "--device"):
         add(option, **OPTIONS[option])
     add("--puzzle", help="a pasted Sudoku, or a file's first; default: an empty board")
-    add("--gif", metavar="FILE", type=Path, help="save the game there in place of showing it")
+    add("--gif", metavar="FILE.gif", type=Path, help="save the game there in place of showing it")
     add("--delay", metavar="MS", type=whole(0, 60_000), default=300, help="per move (default 300)")
 
     add = command("play", "play both games in a browser, beside the agents' values")

@@ -1,19 +1,20 @@
 """Writing a GIF one picture at a time. Pillow's own `save_all` holds them all in memory."""
 
-import shutil
+import io
 from collections.abc import Iterable
 from itertools import chain, pairwise
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from PIL import GifImagePlugin, Image, ImageChops
+
+from gridq.display.files import write_whole
 
 LAST_MILLISECONDS = 2500
 
 
 def write_gif(pictures: Iterable[Image.Image], path: Path, milliseconds: int) -> None:
     """RGB pictures of one size, in a loop. `path` is not touched until the last has come."""
-    with TemporaryFile() as draft:
+    with io.BytesIO() as draft:
         before = None
         for picture, following in pairwise(chain(pictures, [None])):
             assert picture is not None
@@ -32,6 +33,4 @@ def write_gif(pictures: Iterable[Image.Image], path: Path, milliseconds: int) ->
             data.clear()  # or it would wait for the garbage collector
             before = picture
         draft.write(b";")
-        draft.seek(0)
-        with path.open("wb") as file:
-            shutil.copyfileobj(draft, file)
+        write_whole(path, draft.getvalue())

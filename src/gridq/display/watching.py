@@ -12,7 +12,7 @@ from prompt_toolkit.input import Input, create_input
 from prompt_toolkit.keys import Keys
 from rich.live import Live
 
-from gridq.display.output import check_writable, show
+from gridq.display.output import show
 from gridq.display.progress import ProgressBar, say
 from gridq.display.render import COVERED, save_gif, to_text
 from gridq.protocols import Frame
@@ -23,7 +23,6 @@ KEPT_CELLS = 1_000_000  # over all the frames that one can step back to
 def show_game(frames: Iterator[Frame], gif: Path | None, seconds: float) -> None:
     """`seconds` is the time per move."""
     if gif:
-        check_writable(gif)
         save_gif(with_progress(frames, gif.name), gif, seconds)
         say(f"The game is in {gif}")
     elif sys.stdout.isatty():

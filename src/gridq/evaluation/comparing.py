@@ -86,10 +86,9 @@ def compare(
         on_players(players)
     kinds = [player.recipe and player.recipe.kind for player in players]
     baseline = kinds.index(lineup.game.baseline) if lineup.game.baseline in kinds else 0
-    play = methods.compare if any(player.runs for player in players) else paired.compare
     tables = []
     for task, count in tasks:
-        rows = play(players, task, count, lineup.tie_seed, baseline)
+        rows = paired.compare(players, task, count, lineup.tie_seed, baseline)
         tables.append([row | lineup.options_used() for row in rows])
         if on_rows:
             on_rows(tables[-1])

@@ -1,7 +1,6 @@
 """Methods compared across seeds. Each run gives one figure, and the statistics are over runs."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -9,8 +8,8 @@ from gridq import catalog
 from gridq.catalog import Loaded, Networks, Source
 from gridq.errors import InputError
 from gridq.evaluation import statistics
-from gridq.evaluation.rollout import evaluate
-from gridq.evaluation.statistics import Estimate
+from gridq.evaluation.rollout import Result
+from gridq.evaluation.statistics import Estimate, difference_of_means, probability_of_improvement
 from gridq.evaluation.sweeps import CHECKPOINT, Method, is_sweep, named, read_sweep
 from gridq.evaluation.tables import Row
 from gridq.protocols import Task
@@ -59,52 +58,57 @@ def class_name(source: str | type, with_file: bool = False) -> str:
     return f"{Path(file).stem}.{name}" if with_file else name
 
 
-def compare(
-    players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
+def method_rows(
+    players: list[Loaded], results: list[list[Result]], task: Task, baseline: int
 ) -> list[Row]:
     """One row per method. An agent that is from no sweep counts as a method with one run."""
     played = [
-        [_play(run, player.name, task, games, seed) for run in player.runs or [player]]
-        for player in players
+        [
+            result.summary()
+            | {"source": run.source, "training_seed": run.recipe and run.recipe.seed}
+            for run, result in zip(player.runs or [player], own, strict=True)
+        ]
+        for player, own in zip(players, results, strict=True)
     ]
     wins, scores = (
         [[run[key] for run in runs] for runs in played] for key in ("win_rate", "mean_score")
     )
 
-    @cache
-    def improvement(first: int, second: int) -> Estimate:
-        if first <= second:
-            return statistics.probability_of_improvement(wins[first], wins[second])
-        value, interval = improvement(second, first)
-        return Estimate(1 - value, interval and (1 - interval[1], 1 - interval[0]))
+    def versus(
+        measure: Callable[..., Estimate], figures: list[list[float]], first: int, second: int
+    ) -> Estimate:
+        value, interval = measure(figures[first], figures[second])
+        # A single agent is exact on these boards, but one seed says nothing of a method's others.
+        one_seed = 1 in (len(players[first].runs), len(players[second].runs))
+        return Estimate(value, None if one_seed or first == second else interval)
 
     rows = []
     for at, (player, runs) in enumerate(zip(players, played, strict=True)):
         details = [x for x in runs[0] if x.startswith("mean_") and not x.startswith("mean_score")]
-        versus = {
-            "difference": statistics.difference_of_means(wins[at], wins[baseline]),
-            "probability_of_improvement": improvement(at, baseline),
-            "score_difference": statistics.difference_of_means(scores[at], scores[baseline]),
-            "score_probability_of_improvement": statistics.probability_of_improvement(
-                scores[at], scores[baseline]
-            ),
-        }
         rows.append(
             {key: runs[0][key] for key in ("agent", "game", *task.describe(player.agent), "aid")}
             | {"source": player.source, "checkpoint": player.checkpoint and player.checkpoint.name}
-            | {"games": games}
+            | {"games": runs[0]["games"]}
             | _figures(
-                win_rate=statistics.mean(wins[at]),
-                iqm=statistics.interquartile_mean(wins[at]),
+                win_rate=_within(0, 1, statistics.mean(wins[at])),
+                iqm=_within(0, 1, statistics.interquartile_mean(wins[at])),
                 mean_score=statistics.mean(scores[at]),
                 score_iqm=statistics.interquartile_mean(scores[at]),
             )
             | {key: fmean(run.get(key, 0.0) for run in runs) for key in details}
             | {"baseline": players[baseline].name}
-            | _figures(**versus)
+            | _figures(
+                difference=_within(-1, 1, versus(difference_of_means, wins, at, baseline)),
+                probability_of_improvement=versus(probability_of_improvement, wins, at, baseline),
+                score_difference=versus(difference_of_means, scores, at, baseline),
+                score_probability_of_improvement=versus(
+                    probability_of_improvement, scores, at, baseline
+                ),
+            )
             | {
                 "improvements": [
-                    {"over": other.name} | _figures(probability=improvement(at, number))
+                    {"over": other.name}
+                    | _figures(probability=versus(probability_of_improvement, wins, at, number))
                     for number, other in enumerate(players)
                     if number != at
                 ],
@@ -114,10 +118,9 @@ def compare(
     return rows
 
 
-def _play(run: Loaded, name: str, task: Task, games: int, seed: int) -> Row:
-    run.agent.reseed(seed)
-    result = evaluate(task, run.agent, games, name).summary()
-    return result | {"source": run.source, "training_seed": run.recipe and run.recipe.seed}
+def _within(low: float, high: float, estimate: Estimate) -> Estimate:
+    value, interval = estimate
+    return Estimate(value, interval and (max(interval[0], low), min(interval[1], high)))
 
 
 def _figures(**estimates: Estimate) -> Row:

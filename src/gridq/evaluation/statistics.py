@@ -1,22 +1,34 @@
-"""95% intervals: over the games that an agent plays, and over the runs of a method."""
+"""95% intervals: over the games that an agent plays, and over the runs of a method.
 
-from collections.abc import Callable, Sequence
-from math import sqrt
-from typing import Any, NamedTuple
+The tests count how often each holds the truth. Where none would hold it, the interval is None.
+"""
+
+from collections.abc import Sequence
+from math import hypot, sqrt
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Z = 1.959963984540054
-RESAMPLES = 10_000
+FEWEST_GAMES = 100  # for a score's interval: fewer may miss the rare games that move the mean
 
 Interval = tuple[float, float]
 
 
-def wilson_interval(wins: int, games: int) -> tuple[float, float]:
+def wilson_interval(wins: float, games: int) -> Interval:
+    """Wilson's interval for a win rate. After only a few wins or losses it can hold the truth as
+    seldom as 84% of the time, so it is never let be narrower than the exact 93% interval."""
+    from scipy.special import betaincinv  # SciPy is slow to import
+
+    losses = games - wins
     centre = (wins + Z**2 / 2) / (games + Z**2)
-    half = Z * sqrt(wins * (games - wins) / games + Z**2 / 4) / (games + Z**2)
-    return (centre - half if wins else 0.0, centre + half if wins < games else 1.0)
+    half = Z * sqrt(wins * losses / games + Z**2 / 4) / (games + Z**2)
+    return (
+        min(centre - half, float(betaincinv(wins, losses + 1, 0.035))) if wins else 0.0,
+        max(centre + half, float(betaincinv(wins + 1, losses, 0.965))) if losses else 1.0,
+    )
 
 
 def paired_difference(first: Sequence[int], second: Sequence[int]) -> tuple[float, float, float]:
@@ -42,67 +54,81 @@ def paired_difference(first: Sequence[int], second: Sequence[int]) -> tuple[floa
     return difference, difference - below, difference + above
 
 
-def mean_interval(values: ArrayLike) -> Interval | None:
-    """Student's interval for the mean; None for a single value."""
-    from scipy.special import stdtrit  # SciPy is slow to import
+def score_interval(scores: ArrayLike) -> Interval | None:
+    """For the mean over games: Student's interval, stretched on the side of the longer tail by
+    Johnson's (1978) term for skew. None for too few games, or if all have the same score."""
+    sample = np.asarray(scores, float)
+    if len(sample) < FEWEST_GAMES or not np.ptp(sample):
+        return None
+    centre, t = float(sample.mean()), _t(len(sample))
+    error = float(sample.std(ddof=1)) / sqrt(len(sample))
+    skew = float((((sample - centre) / sample.std()) ** 3).mean())
+    stretch = skew * (2 * t * t + 1) / (6 * sqrt(len(sample)))
+    return centre - (t - min(stretch, 0)) * error, centre + (t + max(stretch, 0)) * error
 
+
+def mean_interval(values: ArrayLike) -> Interval | None:
+    """Student's interval for the mean over runs; None for a single value."""
     sample = np.asarray(values, float)
     if len(sample) < 2:
         return None
-    half = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / sqrt(len(sample))
-    return float(sample.mean() - half), float(sample.mean() + half)
+    return float(sample.mean() - _margin(sample)), float(sample.mean() + _margin(sample))
+
+
+def _t(count: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 0.975))
+
+
+def _margin(runs: np.ndarray) -> float:
+    """Half the width of Student's interval; 0 if the runs show no spread."""
+    return _t(len(runs)) * float(runs.std(ddof=1)) / sqrt(len(runs)) if np.ptp(runs) else 0.0
 
 
 # The measures of Agarwal et al. (2021), "Deep Reinforcement Learning at the Edge of the Statistical
-# Precipice", on one task. A method is a sequence of figures, one for each of its runs.
+# Precipice", on one task. A method is a sequence of figures, one for each of its runs. Their
+# bootstrap is too narrow for the few runs of one task, so the intervals are classical ones.
 
 
 class Estimate(NamedTuple):
     value: float
-    interval: Interval | None  # None if there is only one run, and so nothing to resample
+    interval: Interval | None  # None if the runs show no spread, as a single one never does
+
+
+def _around(value: float, margin: float) -> Estimate:
+    return Estimate(value, (value - margin, value + margin) if margin else None)
 
 
 def mean(runs: Sequence[float]) -> Estimate:
-    return _bootstrap(lambda x: x.mean(axis=-1), runs)
+    return _around(fmean(runs), _margin(np.array(runs)))
 
 
 def interquartile_mean(runs: Sequence[float]) -> Estimate:
-    """The mean of the middle half of the runs, which a few failed or lucky ones do not sway."""
-    from scipy.stats import trim_mean
+    """The mean of the middle half of the runs, which a few failed or lucky ones do not sway.
 
-    return _bootstrap(lambda x: trim_mean(x, 0.25, axis=-1), runs)
+    Its margin is Dixon and Tukey's (1968), with the outer runs moved in to the middle's ends.
+    """
+    count = len(runs)
+    middle = sorted(runs)[count // 4 : count - count // 4]
+    if middle[0] == middle[-1]:
+        return Estimate(middle[0], None)
+    error = float(np.clip(runs, middle[0], middle[-1]).std(ddof=1)) / sqrt(count)
+    return _around(fmean(middle), _t(len(middle)) * error * (count - 1) / (len(middle) - 1))
 
 
 def difference_of_means(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    return _bootstrap(lambda x, y: x.mean(axis=-1) - y.mean(axis=-1), first, second)
+    """Banerjee's interval (1961). Welch's is too narrow when one side has only two runs."""
+    margin = hypot(_margin(np.array(first)), _margin(np.array(second)))
+    return _around(fmean(first) - fmean(second), margin)
 
 
 def probability_of_improvement(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """The chance that a run of `first` beats a run of `second`. A tie counts a half."""
+    """The chance that a run of `first` beats a run of `second`. A tie counts a half.
 
-    def chance(x: np.ndarray, y: np.ndarray) -> Any:
-        return (np.sign(x[..., :, None] - y[..., None, :]).mean(axis=(-2, -1)) + 1) / 2
-
-    return _bootstrap(chance, first, second)
-
-
-def _bootstrap(statistic: Callable[..., Any], *methods: Sequence[float]) -> Estimate:
-    """A percentile interval, from redrawing each method's runs with replacement.
-
-    `statistic` takes a (..., runs) array for each method, and returns (...).
+    It varies no more than a win rate does over as many games as the smaller side has runs, so it
+    takes that win rate's interval. A side with one figure counts as exact.
     """
-    from scipy.stats import bootstrap
-
-    value = float(statistic(*map(np.array, methods)))
-    if all(len(runs) == 1 for runs in methods):
-        return Estimate(value, None)
-    low, high = bootstrap(
-        # SciPy wants two figures at least, and two copies of a single run redraw as it would.
-        [[*runs] * 2 if len(runs) == 1 else runs for runs in methods],
-        lambda *samples, axis: statistic(*samples),
-        n_resamples=RESAMPLES,
-        batch=200,
-        method="percentile",
-        rng=np.random.default_rng(0),  # the same figures always get the same interval
-    ).confidence_interval
-    return Estimate(value, (float(low), float(high)))
+    chance = float(np.sign(np.subtract.outer(first, second)).mean() + 1) / 2
+    count = min((len(runs) for runs in (first, second) if len(runs) > 1), default=0)
+    return Estimate(chance, wilson_interval(chance * count, count) if count else None)

@@ -1,15 +1,18 @@
 """Results as tables of text, and as CSV."""
 
 import csv
+import io
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq.catalog import Loaded
+from gridq.display.files import write_whole
+from gridq.evaluation.statistics import FEWEST_GAMES
 
 Row = dict[str, Any]
 
-FEW_SEEDS = 10  # Agarwal et al. found the bootstrap's intervals sound from about this many runs
 MOST_PAIRED = 10  # methods that a table of all pairs has room for
+NO_SCORE_INTERVAL = f"needs {FEWEST_GAMES} games, and scores that differ"
 
 
 class Table(NamedTuple):
@@ -44,10 +47,9 @@ def compares_methods(rows: list[Row]) -> bool:
 def evaluation_figures(result: Row) -> list[list[str]]:
     """One agent's result as [name, value] pairs."""
     wins = f"{result['wins']:,} of {result['games']:,}: {rate_with_interval(result)}, 95% interval"
-    figures = [
-        ["wins", wins],
-        ["mean score", with_interval(result, "mean_score", score_form([result]))],
-    ]
+    score = with_interval(result, "mean_score", score_form([result]))
+    score += "" if result["mean_score_ci"] else f" (an interval {NO_SCORE_INTERVAL})"
+    figures = [["wins", wins], ["mean score", score]]
     for key, value in result.items():
         if _is_share(key):
             figures.append([_heading(key), f"{round(value * result['games']):,}"])
@@ -153,19 +155,31 @@ def board_title(rows: list[Row], board: str = "") -> str:
 
 def interval_note(rows: list[Row]) -> str:
     """What the intervals of these rows are, and what they leave out."""
-    if not compares_methods(rows):
-        return (
-            "The 95% intervals (Wilson's for win rates, Student's for scores) allow for the luck "
-            "of the boards, and not for that of training. Differences are paired, board by board."
+    if compares_methods(rows):
+        note = "The 95% intervals are over each method's runs, on these boards."
+    else:
+        note = (
+            "The 95% intervals allow for the luck of the boards, and not for that of training. "
+            "Differences are paired, board by board."
         )
-    counts = [len(row["runs"]) for row in rows]
-    note = "The intervals are 95% percentile bootstrap intervals over each method's runs,"
-    note += " on these boards."
-    if 1 in counts:
-        note += " A single run has none, and counts as exact in a difference."
-    if any(1 < count < FEW_SEEDS for count in counts):
-        note += f" With fewer than {FEW_SEEDS} runs they tend to be too narrow."
-    return note
+    return f"{note} {missing_intervals(rows)}".strip()
+
+
+def missing_intervals(rows: list[Row]) -> str:
+    """What it would take for every figure to have an interval; empty if all have one."""
+    if not any(
+        key.endswith("_ci") and value is None
+        for row in rows
+        for key, value in row.items()
+        if row["agent"] != row["baseline"] or not ("difference" in key or "improvement" in key)
+    ):
+        return ""
+    if not compares_methods(rows):
+        return f"A score's interval {NO_SCORE_INTERVAL}."
+    return (
+        "An interval needs at least 2 seeds, with results that differ. "
+        "An agent from no sweep counts as exact."
+    )
 
 
 def write_csv(path: Path, rows: list[Row]) -> None:
@@ -181,10 +195,11 @@ def write_csv(path: Path, rows: list[Row]) -> None:
             else:
                 cells[key] = value
         flat.append(cells)
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in flat for key in row)))
-        writer.writeheader()
-        writer.writerows(flat)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in flat for key in row)))
+    writer.writeheader()
+    writer.writerows(flat)
+    write_whole(path, text.getvalue())
 
 
 def _is_share(key: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gridq.catalog import Networks, Source
+from gridq.display.files import check_output
 from gridq.display.notebook import kernel
 from gridq.display.replay import Replay, first_frames
 from gridq.display.watching import show_game
@@ -54,6 +55,7 @@ def watch(
         if boards.get("puzzles") is not None:
             raise InputError("give puzzle or puzzles, not both")
         boards["puzzles"] = puzzle
+    file = check_output(gif, ".gif", inputs=[agent, *boards.values()]) if gif else None
     lineup = line_up([agent], boards, game, "test", seed, network, device, opening)
     (player,), (task, _) = lineup.players, lineup.task(1, boards)
     frames = task.replay(player.agent, 0)
@@ -61,7 +63,7 @@ def watch(
         kept = first_frames(frames, KEPT_CELLS)
     else:
         kept = []
-        show_game(_keeping(frames, kept), Path(gif) if gif else None, delay / 1000)
+        show_game(_keeping(frames, kept), file, delay / 1000)
         kept = first_frames(iter(kept), KEPT_CELLS)
     replay = Replay(player.name, kept, getattr(task, "values_mean", ""))
     if kernel():
