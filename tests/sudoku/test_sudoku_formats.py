@@ -1,13 +1,19 @@
+import csv
 import json
+import sys
+import zipfile
 from contextlib import suppress
 from itertools import count, islice, repeat
 from pathlib import Path
 
 import numpy as np
+import pyarrow
 import pytest
+import torch
 from helpers import board_of, pattern_board
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from gridq import InputError
 from gridq.sudoku.grid import to_line
@@ -323,3 +329,62 @@ def test_a_chats_other_messages_are_no_faulty_puzzles():
     assert to_line(entry.board) == A
     (entry,) = parse_puzzles([json.dumps({"input": chat[:1]})], "f")
     assert "no puzzle" in entry.problem
+
+
+def write_records(kind, records):
+    path = Path(f"records.{kind}")
+    if kind == "parquet":
+        parquet.write_table(pyarrow.Table.from_pylist(records), path, row_group_size=2)
+    elif kind == "csv":
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([records[0], *(record.values() for record in records)])
+    else:
+        path.write_text("\n".join(map(json.dumps, records)))
+    return [entry.problem or to_line(entry.board) for entry in read_puzzles(str(path))]
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize(
+    ("field", "plain", "further"),
+    [
+        ("rules", "Normal sudoku rules apply.", "Normal rules apply. Knights' moves differ."),
+        ("rules", "", "The usual rules hold.\nCages show their sums."),
+        ("variant", "classic", "diagonal"),
+        ("cages", [], [[3, 0, 1], [9, 2, 3]]),
+        ("visual_elements", "[]", '[{"type": "arrow", "cells": ["r1c1", "r1c2"]}]'),
+    ],
+)
+def test_a_record_with_further_rules_is_refused_in_its_place(kind, field, plain, further):
+    pairs = zip([plain, further, plain], PUZZLES, strict=True)
+    first, second, third = write_records(kind, [{field: x, "start": y} for x, y in pairs])
+    assert (first, third) == (A, C) and "rules" in second
+
+
+def test_the_rules_of_the_grid_that_was_asked_for_are_no_further_ones():
+    record = json.dumps({"puzzle": A, "variant": "Diagonal Sudoku"})
+    assert not next(parse_puzzles([record], "f", grid="9x9/diagonal")).problem
+    assert "further rules" in read(f'{{"puzzles": [{record}, {record}]}}')[0]
+
+
+def test_parquet_is_read_by_its_puzzle_column(monkeypatch):
+    records = [{"solution": SOLUTION, "puzzle": x, "rating": 1.5} for x in (A, None, C)]
+    assert write_records("parquet", records) == [A, "no puzzle", C]
+    assert write_records("parquet", [{"board": listed(x, 0)} for x in PUZZLES]) == PUZZLES
+    Path("cut").write_bytes(Path("records.parquet").read_bytes()[:-20])
+    with pytest.raises(InputError, match="cut short"):
+        list(read_puzzles("cut"))
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(InputError, match="pip install pyarrow"):
+        list(read_puzzles("records.parquet"))
+
+
+def test_other_files_of_data_sets_are_refused_by_their_kind(gridq):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("a.csv", A)
+    torch.save(torch.tensor(board_of(A)), "a.pt")
+    np.save("a.npy", np.stack([board_of(x) + 1 for x in PUZZLES]))
+    Path("a.mbf").write_bytes(bytes([8, 8, 0, 2, 1, 1, 5, 6]))
+    kinds = {"solve a.zip": "unpack", "solve a.pt": "torch", "solve a.npy": "subtract 1"}
+    for command, word in (kinds | {"hint a.mbf": "MBF"}).items():
+        status, out, err = gridq(*command.split())
+        assert (status, out) == (2, "") and err.count(word) == 1

@@ -11,6 +11,14 @@ from pathlib import Path
 from gridq.errors import InputError
 
 _SCIENTIFIC = re.compile(r"(?<![\w.])(\d)(?:\.0*|,00+)?[eE]\+0([01])\b")
+_NOT_TEXT = "not a text file: give plain text in UTF-8"
+_TORCH = "a torch file: save the boards as text, or as digits in NumPy's .npy"
+_KINDS = {
+    ".zip": "a zip archive: unpack it first",
+    ".pt": _TORCH,
+    ".pth": _TORCH,
+    ".mbf": "an MBF file, which lists the mines and is no position: give the board as it is seen",
+}
 
 
 def read_lines(source: str | Path, limit: int) -> Iterator[str]:
@@ -27,7 +35,8 @@ def read_lines(source: str | Path, limit: int) -> Iterator[str]:
                     if len(line) > limit:
                         raise InputError(f"{source}, line {number}: over {limit:,} characters")
                     if "\0" in line:
-                        raise InputError(f"{source} is not a text file: give plain text in UTF-8")
+                        kind = _KINDS.get(Path(source).suffix.lower(), _NOT_TEXT)
+                        raise InputError(f"{source} is {kind}")
                     yield line.rstrip("\n\x1a").lstrip("\ufeff")
             finally:
                 text.detach()

@@ -115,7 +115,7 @@ def print_answer(answer: Answer, note: str, as_json: bool) -> None:
         say(note)
 
 
-def draw_answer(answer: Answer, note: str, grid: Grid | None = None) -> None:
+def draw_answer(answer: Answer, note: str, grid: Grid) -> None:
     from gridq.cli.output import show
     from gridq.display.render import to_text
     from gridq.sudoku.drawing import board_frame

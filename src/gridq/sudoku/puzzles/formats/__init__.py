@@ -8,6 +8,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -15,8 +16,9 @@ import numpy as np
 from gridq._support.textfiles import read_lines
 from gridq.errors import InputError
 from gridq.sudoku.grid import SIZES, Grid, as_grid, find_clash, is_solution
-from gridq.sudoku.puzzles.formats.arrays import load_array, read_array
+from gridq.sudoku.puzzles.formats.arrays import first_bytes, load_array, read_array
 from gridq.sudoku.puzzles.formats.cells import Entry, Notation, broken, notations
+from gridq.sudoku.puzzles.formats.parquet import MAGIC, read_parquet
 from gridq.sudoku.puzzles.formats.structured import read_json, read_xml
 from gridq.sudoku.puzzles.formats.text import MOST_TITLES, read_plain
 
@@ -53,10 +55,14 @@ def read_puzzles(
     if marks >= max(9, len(source) / 5) and not file_name and not os.path.exists(source):
         return parse_puzzles(source.splitlines(), "the pasted puzzle", on_solution, grid)
     name, array = "stdin" if source == "-" else source, load_array(source)
-    if array is None:
+    if array is not None:
+        read: Reader = partial(read_array, array, name)
+    elif first_bytes(source).startswith(MAGIC):
+        read = partial(read_parquet, source)
+    else:
         return parse_puzzles(read_lines(source, MOST_CHARACTERS), name, on_solution, grid)
-    notation = _notation(lambda each: read_array(array, name, each), name, as_grid(grid))
-    return _puzzles(read_array(array, name, notation), name, on_solution, notation)
+    notation = _notation(read, name, as_grid(grid))
+    return _puzzles(read(notation), name, on_solution, notation)
 
 
 def parse_puzzles(

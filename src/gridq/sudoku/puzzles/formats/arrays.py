@@ -25,6 +25,14 @@ MOST_BYTES = 2**30  # of an array that must be held in memory; a .npy file is no
 _MAGIC = np.lib.format.MAGIC_PREFIX
 
 
+def first_bytes(path: str) -> bytes:
+    """Enough to tell a file's kind. A pipe gives none, as it can be read only once."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read(len(_MAGIC))
+    return b""
+
+
 def load_array(source: str) -> np.ndarray | None:
     """The puzzles' array, or None if `source`, a path or "-" for stdin, is no NumPy file."""
     try:
@@ -34,10 +42,7 @@ def load_array(source: str) -> np.ndarray | None:
             return (
                 np.load(io.BytesIO(stdin.read(MOST_BYTES)), allow_pickle=False) if piped else None
             )
-        start = b""
-        if os.path.isfile(source):  # a pipe can be read only once
-            with suppress(OSError), open(source, "rb") as file:
-                start = file.read(6)
+        start = first_bytes(source)
         if start == _MAGIC:
             return np.asarray(np.load(source, mmap_mode="r", allow_pickle=False))
         return _from_archive(source) if start.startswith(b"PK\x03\x04") else None
@@ -80,7 +85,10 @@ def read_array(array: np.ndarray, name: str, notation: Notation) -> Iterator[Ent
             f"{name} has shape {shape}, and puzzles are (N, {size}, {size}) or (N, {size**2})"
             + size_advice(last**2 if shape[-2:] == (last, last) else last, notation)
         )
-    if array.dtype.kind in "iuf" and set(array.flat[: 2 * size**3]) == {0, 1}:
+    numbers = set(array.flat[: 2 * size**3]) if array.dtype.kind in "iuf" else set()
+    if {1, size + 1} <= numbers <= set(range(1, size + 2)):
+        raise InputError(f"{name} holds 1 to {size + 1}: subtract 1, so that 0 is the blank")
+    if numbers == {0, 1}:
         raise InputError(f"{name} holds only 0 and 1, as a mask or a one-hot array: save digits")
     for number, board in enumerate(array if stacked else [array], start=1):
         place = f"{name}, item {number}" if stacked else name

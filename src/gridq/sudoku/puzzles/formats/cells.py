@@ -52,7 +52,6 @@ class Notation:
 
 
 USUAL = Notation(STANDARD)
-WHAT_TO_GIVE = USUAL.what_to_give
 
 
 def notations(grid: Grid) -> list[Notation]:

@@ -4,7 +4,7 @@ import csv
 import re
 from typing import NamedTuple
 
-from gridq.sudoku.puzzles.formats.cells import USUAL, Notation, plain_cell
+from gridq.sudoku.puzzles.formats.cells import Notation, plain_cell
 
 CANDIDATES = re.compile(r"(?=\d\d)1?2?3?4?5?6?7?8?9?")  # a cell's pencil marks
 PLAYERS_ENTRY = re.compile(r"u[1-9]")  # in .sdx
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     labelled: bool = False  # its first cell is its number or letter for sure
 
 
-def read_row(number: int, line: str, notation: Notation = USUAL) -> Row | None:
+def read_row(number: int, line: str, notation: Notation) -> Row | None:
     """The line's cells if it is, or was meant to be, cells; None for a title, rule or blank."""
     size, line = notation.size, line.translate(_BARS)
     if named := _ROW_NAME.match(line):

@@ -11,7 +11,6 @@ from gridq.errors import InputError
 from gridq.sudoku.puzzles.formats.cells import (
     PUZZLE_NAME,
     SOLUTION_NAME,
-    USUAL,
     Entry,
     Notation,
     broken,
@@ -20,6 +19,7 @@ from gridq.sudoku.puzzles.formats.cells import (
     size_advice,
 )
 from gridq.sudoku.puzzles.formats.text import read_plain
+from gridq.sudoku.puzzles.formats.variants import FURTHER_RULES, further_rules
 
 Lines = Iterable[tuple[int, str]]
 _SPACE = re.compile(r"\s*")
@@ -29,7 +29,7 @@ _GIVENS_NAME = re.compile(
 )
 
 
-def read_xml(lines: Lines, name: str, notation: Notation = USUAL) -> Iterator[Entry]:
+def read_xml(lines: Lines, name: str, notation: Notation) -> Iterator[Entry]:
     parser = expat.ParserCreate()
     found: list[Entry] = []
     number = 0
@@ -71,7 +71,7 @@ def _game(place: str, data: str, notation: Notation) -> Entry:
     return from_cells(place, ["." if entered == "1" else x for x, entered in cells], notation)
 
 
-def read_json(lines: Lines, name: str, limit: int, notation: Notation = USUAL) -> Iterator[Entry]:
+def read_json(lines: Lines, name: str, limit: int, notation: Notation) -> Iterator[Entry]:
     """One document, or one per line."""
     parts: list[str] = []
     size = 0
@@ -92,8 +92,9 @@ def read_json(lines: Lines, name: str, limit: int, notation: Notation = USUAL) -
             entries = list(_walk(value, place, notation))
             hopeless = all(entry.problem for entry in entries)
             if not entries or (hopeless and len(entries) > 1 and isinstance(value, dict)):
-                sized = [x for x in entries if "--grid" in x.problem]  # else it is a saved game
-                entries = sized[:1] or [broken(place, f"no puzzle here; {notation.what_to_give}")]
+                # Without one of these causes, it is a saved game.
+                told = [x for x in entries if "--grid" in x.problem or FURTHER_RULES in x.problem]
+                entries = told[:1] or [broken(place, f"no puzzle here; {notation.what_to_give}")]
             yield from entries
             line_number += text.count("\n", start, at)
     except json.JSONDecodeError as error:
@@ -108,7 +109,7 @@ def read_json(lines: Lines, name: str, limit: int, notation: Notation = USUAL) -
 def _walk(value: Any, place: str, notation: Notation) -> Iterator[Entry]:
     size = notation.size
     if isinstance(value, dict):
-        yield from _walk_object(value, place, notation)
+        yield from read_record(value, place, notation)
     elif isinstance(value, str):
         yield from_cells(place, _split(value, notation.cells, notation), notation)
     elif not isinstance(value, list):
@@ -131,8 +132,12 @@ def _walk(value: Any, place: str, notation: Notation) -> Iterator[Entry]:
             yield from list(_walk(item, inner, notation)) or nothing
 
 
-def _walk_object(fields: dict[str, Any], place: str, notation: Notation) -> Iterator[Entry]:
+def read_record(fields: dict[str, Any], place: str, notation: Notation) -> Iterator[Entry]:
     """Fields named as puzzles if there are any, else any that hold one; never a solution."""
+    about = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
+    if problem := further_rules(about | fields, notation.grid):
+        yield broken(place, problem)
+        return
     long = notation.cells // 2
     large = {
         key: value

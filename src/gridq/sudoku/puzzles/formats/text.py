@@ -13,7 +13,6 @@ from gridq.sudoku.puzzles.formats.cells import (
     PLAIN_PUZZLE,
     PUZZLE_NAME,
     SOLUTION_NAME,
-    USUAL,
     WRONG_ENCODING,
     Entry,
     Notation,
@@ -23,6 +22,7 @@ from gridq.sudoku.puzzles.formats.cells import (
 from gridq.sudoku.puzzles.formats.grids import GridBuilder
 from gridq.sudoku.puzzles.formats.latex import without_latex
 from gridq.sudoku.puzzles.formats.rows import is_date_or_size, is_rule, read_row, split_fields
+from gridq.sudoku.puzzles.formats.variants import further_rules, may_hold_rules
 
 LONGEST_LINE = 10_000
 MOST_TITLES = 100_000  # lines in a row without cells
@@ -40,9 +40,7 @@ _TITLE_BEFORE_CELLS = re.compile(
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
-def read_plain(
-    lines: Iterable[tuple[int, str]], name: str, notation: Notation = USUAL
-) -> Iterator[Entry]:
+def read_plain(lines: Iterable[tuple[int, str]], name: str, notation: Notation) -> Iterator[Entry]:
     reader = TextReader(name, notation)
     for number, line in without_latex(lines, notation.size):
         yield from reader.read(number, line)
@@ -52,7 +50,7 @@ def read_plain(
 class TextReader:
     """Sorts lines into puzzles, rows of grids, titles, and what is none of these for sure."""
 
-    def __init__(self, name: str, notation: Notation = USUAL) -> None:
+    def __init__(self, name: str, notation: Notation) -> None:
         self.name, self.notation, self.size = name, notation, notation.size
         self.grids, self.table = GridBuilder(name, notation), Table(notation)
         between = "[,;\t]".join(map(str, range(1, notation.cells)))
@@ -148,26 +146,37 @@ class TextReader:
 class Table:
     """Finds the puzzle among a line's fields: by the header if there is one, else by its blanks."""
 
-    def __init__(self, notation: Notation = USUAL) -> None:
+    def __init__(self, notation: Notation) -> None:
         self.notation, self.long = notation, notation.cells // 2  # a puzzle is longer than that
         self.header: list[str] = []
         self.delimiter = ","
         self.named: list[int] = []  # the columns that are named as puzzles
         self.others: list[int] = []  # all that are not named as solutions
+        self.has_rules = False  # a column may hold further rules
         self.pairs = False  # lines have had a solution beside the puzzle
 
     def read_header(self, line: str) -> None:
         for delimiter in filter(line.count, "\t;,|"):
             names = split_fields(line, delimiter)
             known = any(PUZZLE_NAME.fullmatch(x) or SOLUTION_NAME.match(x) for x in names)
-            if known and sum(map(bool, names)) > 1:
-                self.header, self.delimiter = names, delimiter
+            has_rules = any(map(may_hold_rules, names))
+            if (known or has_rules) and sum(map(bool, names)) > 1:
+                self.header, self.delimiter, self.has_rules = names, delimiter, has_rules
                 self.named = [at for at, x in enumerate(names) if PUZZLE_NAME.fullmatch(x)]
                 self.others = [at for at, x in enumerate(names) if not SOLUTION_NAME.search(x)]
                 return
 
     def puzzle_in(self, line: str, place: str) -> Entry | None:
         fields = split_fields(line, self.delimiter) if self.header else []
+        entry = self._puzzle_among(fields, line, place)
+        if not (entry and self.has_rules):
+            return entry
+        if len(fields) != len(self.header):
+            return broken(place, "this row does not fit the header, so its rules cannot be read")
+        problem = further_rules(dict(zip(self.header, fields, strict=True)), self.notation.grid)
+        return broken(place, problem) if problem else entry
+
+    def _puzzle_among(self, fields: list[str], line: str, place: str) -> Entry | None:
         long_field = any(len(field) > self.long for field in fields)
         in_table = len(fields) == len(self.header) and any(fields) and fields != self.header
         if in_table and not long_field and (row := read_row(0, line, self.notation)):
