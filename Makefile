@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 GRIDQ := $(BIN)/gridq
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# The pinned torch has builds for these alone. A .venv with another Python, or no pip, is made again.
+USABLE := import sys; (3, 11) <= sys.version_info < (3, 15) or \
+	sys.exit("gridq needs Python 3.11 to 3.14: name one, as in make install PYTHON=python3.13")
 CONFIGS := $(basename $(notdir $(wildcard configs/*.yaml configs/*/*.yaml)))
 
 .PHONY: help install demo train-sudoku train-minesweeper compare play tensorboard test lint \
@@ -15,9 +18,9 @@ help: ## this list
 	@echo 'ARGS="--seed 1" passes options on.'
 
 .venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gridq needs Python 3.11 or later: add PYTHON=python3.11")'
+	@$(BIN)/python -c '$(USABLE); import pip' 2>/dev/null || \
+		{ $(PYTHON) -c '$(USABLE)' && $(PYTHON) -m venv --clear .venv; }
 	@echo "Installing gridq into .venv; this takes a minute or more." >&2
-	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@$(PIP) -e .
 	@touch $@
 
