@@ -179,3 +179,10 @@ def test_watch_shows_and_saves_the_same_game(gridq, command):
     with Image.open("game.gif") as gif:
         assert gif.n_frames == len(re.findall(r"^move \d+", out, re.MULTILINE)) + 1
         assert len(np.unique(gif.convert("RGB"))) > 10
+
+
+@pytest.mark.parametrize("name", ["puzzles.txt", "sheet.pdf"])
+def test_a_sheet_never_replaces_a_file_of_another_kind(gridq, name):
+    Path(name).write_text("mine")
+    status, out, err = gridq("create", "--agent=sudoku-fewest", "--sheet", name)
+    assert (status, out) == (2, "") and ".html" in err and Path(name).read_text() == "mine"

@@ -214,3 +214,19 @@ def test_runs_started_at_once_never_share_a_folder():
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: new_run("config", None).run, range(40)))
     assert len(set(runs)) == 40
+
+
+def test_the_loser_of_two_runs_under_one_name_is_not_told_to_delete_the_winner(gridq):
+    new_run("minesweeper-tabular", "a")
+    status, _, err = gridq("train", "minesweeper-tabular", "--run=a")
+    assert status == 2 and err.endswith("exists already: choose another --run\n")
+
+
+def test_a_resume_takes_the_users_own_latest_run_and_never_a_sweeps(gridq):
+    config, swept = "minesweeper-tabular", "sweep,steps=2,seed=0"
+    train(config, TINY[config] | {"steps": 2}, swept)
+    assert "nothing to resume" in gridq("train", config, "--resume", "--steps=4")[2]
+    train(config, TINY[config] | {"steps": 2}, "mine")
+    Path("checkpoints", config, swept, "last.ckpt").touch()
+    assert gridq("train", config, "--resume", "--steps=4")[0] == 0
+    assert [last(config, run)["progress"]["steps"] for run in ("mine", swept)] == [4, 2]

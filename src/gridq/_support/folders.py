@@ -71,11 +71,8 @@ def new_run(config: str, run: str | None, reuse_unsaved: bool = False) -> RunFol
         unsaved = folders.checkpoints.is_dir() and not any(folders.checkpoints.glob("*.ckpt"))
         if (reuse_unsaved and unsaved) or folders.claim():
             return folders
-        if folders.last.exists():
-            advice = "choose another --run, or add --resume"
-        else:
-            left = [str(path) for path in (folders.logs, folders.checkpoints) if path.exists()]
-            advice = f"it has no last.ckpt, so choose another --run or delete {' and '.join(left)}"
+        # One that has saved nothing may have only just begun, in another process.
+        advice = "choose another --run" + ", or add --resume" * folders.last.exists()
         raise InputError(f"run '{run}' of {config} exists already: {advice}")
     stamp = f"{datetime.now():%Y%m%d-%H%M%S}"
     names = (stamp if number == 1 else f"{stamp}-{number}" for number in count(1))

@@ -9,7 +9,8 @@ from itertools import islice
 import numpy as np
 
 from gridq.catalog import latest_or_shipped, load
-from gridq.cli.output import check_writable, show
+from gridq.cli.output import show
+from gridq.display.files import check_output, write_whole
 from gridq.display.progress import say
 from gridq.display.render import to_text
 from gridq.evaluation.rollout import require
@@ -27,7 +28,8 @@ def run(arguments: Namespace) -> None:
     name = latest_or_shipped(name, bool(arguments.network)) if arguments.latest else name
     loaded = load(name, seed, arguments.network, arguments.device)
     agent = require(loaded.agent, name, SudokuAgent)
-    check_writable(arguments.sheet)
+    if arguments.sheet:
+        check_output(arguments.sheet, ".html", ".htm", inputs=[loaded.checkpoint])
     pairs = []
     for puzzle, solution in islice(create(agent, level, seed, grid), arguments.count):
         clues = int(np.count_nonzero(puzzle))
@@ -45,7 +47,7 @@ def run(arguments: Namespace) -> None:
     if arguments.sheet:
         kind = "Sudoku" if grid == STANDARD else f"Sudoku {grid.name}"
         page = sheet(pairs, f"{kind}: {level}, seed {seed}", grid)
-        arguments.sheet.write_text(page, encoding="utf-8")
+        write_whole(arguments.sheet, page)
         say(f"The sheet is {arguments.sheet}")
     if arguments.seed is None:
         say(f"--seed {seed} repeats this.")

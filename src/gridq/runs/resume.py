@@ -27,11 +27,11 @@ class _Ledger(BaseModel):
 
 
 def find_run(name: str, run: str | None, required: bool = True) -> RunFolders | None:
-    """The named run, or else the latest, if it has a checkpoint to resume from."""
+    """The named run, or else the user's own latest, if it has a checkpoint to resume from."""
     if run is None:
-        files = newest_first(name, "last.ckpt", sweeps=required)
+        files = newest_first(name, "last.ckpt", sweeps=False)
         if not files and required:
-            raise InputError(f"nothing to resume: there is no run in checkpoints/{name}/")
+            raise InputError(f"nothing to resume: checkpoints/{name}/ has no run outside a sweep")
         return RunFolders(name, files[0].parent.name) if files else None
     folders = RunFolders(name, run)
     if required and not folders.last.is_file():
