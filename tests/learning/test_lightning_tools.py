@@ -15,6 +15,7 @@ from lightning.pytorch.callbacks import (
     StochasticWeightAveraging,
 )
 from lightning.pytorch.tuner import Tuner
+from torch import nn
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import gridq
@@ -98,6 +99,41 @@ def test_an_update_is_a_step_of_the_optimiser():
     sizes = enumerate([3, 2, 3, 2, 1])
     assert [x for x in events if x != "step"] == [x for n, k in sizes for x in [n, *["batch"] * k]]
     assert module.updates == 5
+
+
+class Layered(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.frozen, self.free, self.noise = nn.BatchNorm1d(25), nn.BatchNorm1d(25), nn.Dropout()
+        self.noise.explores_with_noise = True
+
+    def forward(self, boards, mines):
+        if boards.shape[1:] != (5, 5):  # gridq tries other sizes too
+            return boards.flatten(1) * self.free.weight[0]
+        return self.noise(self.free(self.frozen(boards.flatten(1).float())))
+
+
+@pytest.mark.filterwarnings("ignore:.*(has no effect|in eval mode)")
+def test_a_frozen_part_stays_frozen_and_noise_is_on_only_to_explore_and_learn():
+    modes = set()
+
+    class Noting(DQN):
+        def explore(self, *seen):
+            modes.add(("explore", self.network.noise.training, self.network.free.training))
+            return super().explore(*seen)
+
+        def target(self, batch):
+            modes.add(("target", self.network.noise.training, self.network.free.training))
+            return super().target(batch)
+
+    module = learner(CONFIG, network=Layered, algorithm=Noting)
+    network = module.network
+    network.frozen.eval()
+    for _ in range(2):
+        assert not any(layer.training for layer in module.agent().network.modules())
+        trainer(max_steps=3, limit_val_batches=1.0).fit(module)
+    assert (network.frozen.num_batches_tracked, network.free.num_batches_tracked) == (0, 6)
+    assert modes == {("explore", True, False), ("target", False, False)}
 
 
 def test_lr_find_uses_the_rates_that_it_reports_and_the_fit_takes_its_choice():

@@ -99,6 +99,9 @@ def test_when_the_first_process_refuses_all_do():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")
 def test_a_card_that_torch_cannot_use_means_the_cpu_and_a_reason(gridq, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setenv("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # as importing Lightning leaves it
+    assert gridq(*COMMAND, "--trainer.accelerator=cpu", "--run=asked")[0] == 0
+    monkeypatch.setenv("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
     status, _, err = gridq(*COMMAND, "--trainer.accelerator=auto")
     assert status == 0 and "Using the CPU" in err.splitlines()[0] and len(err.splitlines()) == 2
     assert "Using the CPU" in gridq("evaluate", CONFIG, "--games=1", "--device=auto")[2]

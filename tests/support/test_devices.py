@@ -3,14 +3,18 @@
 import io
 import zipfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import lightning as L
 import pytest
 import torch
-from helpers import TINY, last, same
+from helpers import TINY, last, learner, same
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from gridq import load_agent
+from gridq._support.devices import tf32
+from gridq._support.torch_compile import Compiler, compilable
 from gridq.catalog import find_config, make_recipe
 from gridq.config.parsing import with_overrides
 from gridq.learning.data import ReplayData
@@ -113,3 +117,47 @@ def test_a_checkpoint_with_cuda_tensors_loads_on_a_cpu():
         with pytest.raises(RuntimeError, match="CUDA"):
             torch.load(io.BytesIO(Path("gpu.ckpt").read_bytes()))
     assert same(*(load_agent(f).network.state_dict() for f in ("gpu.ckpt", run.folders.best)))
+
+
+@pytest.mark.parametrize("choice", ["none", "tf32", "ieee", "high", "medium"])
+def test_tf32_goes_with_either_of_torchs_switches_and_leaves_them_as_they_were(choice):
+    card, backends = torch.device("cuda"), torch.backends
+    switches = backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul
+    older = choice in ("high", "medium")
+    with tf32(True, card):  # so that the next test finds them unchanged
+        torch.set_float32_matmul_precision(choice if older else "highest")
+        if not older:
+            backends.cuda.matmul.fp32_precision = choice
+        before = [x.fp32_precision for x in switches]
+        with tf32(True, card):
+            assert backends.cuda.matmul.allow_tf32 == (choice != "ieee")
+            assert torch.get_float32_matmul_precision()  # Lightning asks, and it must not raise
+            with tf32(False, card):
+                assert [x.fp32_precision for x in switches] == ["ieee"] * 3
+        assert [x.fp32_precision for x in switches] == before
+        assert not older or torch.get_float32_matmul_precision() == choice
+
+
+def test_bf16_is_judged_by_the_trainers_device_before_the_module_is_moved(monkeypatch):
+    module = learner("minesweeper-dqn")
+    module.trainer = L.Trainer(accelerator="cpu", precision="bf16-mixed", logger=False)
+    monkeypatch.setattr(type(module.trainer.strategy), "root_device", torch.device("cuda"))
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "An old card")
+    with pytest.warns(UserWarning, match="An old card has no bfloat16"):
+        module.setup("validate")
+    assert module.configure_optimizers().defaults["fused"]
+
+
+def test_compiled_mixed_precision_gives_the_gradients_of_plain_mixed_precision():
+    @compilable
+    def exact(x, weight):
+        with torch.autocast("cpu", enabled=False):
+            return (x @ weight).square().sum()
+
+    x = torch.randn(8, 8, generator=torch.Generator().manual_seed(0))
+    weight = x.T.clone().requires_grad_()
+    compiler = Compiler(partial(torch.compile, backend="aot_eager"))
+    with torch.autocast("cpu", torch.bfloat16), compiler.active():
+        loss = exact(x, weight)
+    torch.testing.assert_close(*torch.autograd.grad(loss, weight), 2 * x.T @ x @ weight)

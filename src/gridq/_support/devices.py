@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -48,6 +49,15 @@ def cuda_problem() -> str | None:
     return None
 
 
+def distrust_counted_cards() -> None:
+    """Have `torch.cuda.is_available` ask CUDA itself, which must not come before a fork.
+
+    Lightning makes it trust a count that includes cards that cannot start, as under an old
+    driver. Torch's optimisers would then ask such a card for a stream, even on the CPU.
+    """
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "0"
+
+
 def choose_accelerator(wanted: str, count: int = 1, try_it: bool = True) -> str:
     """One of "cpu", "cuda" and "mps". `wanted` may also be "gpu" or "auto".
 
@@ -89,16 +99,28 @@ def bf16_problem(device: torch.device) -> str | None:
 
 @contextmanager
 def tf32(allowed: bool, device: torch.device) -> Iterator[None]:
-    """Whether a CUDA card may round the inputs of float32 products, to use its tensor cores."""
+    """Whether a CUDA card may round the inputs of float32 products, to use its tensor cores.
+
+    A user who has forbidden it is obeyed.
+    """
     if device.type != "cuda":
         yield
         return
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("high" if allowed else "highest")
+    backends: Any = torch.backends
+    switches = backends.cuda.matmul, backends.mkldnn.matmul, backends.cudnn.conv
+    before = on_card, on_cpu, _ = [switch.fp32_precision for switch in switches]
+    # Lightning reads torch's older switch, which raises unless it agrees with these. Setting it
+    # keeps them in step.
+    torch.set_float32_matmul_precision("high" if allowed and on_card != "ieee" else "highest")
+    if not allowed:
+        backends.cudnn.conv.fp32_precision = "ieee"
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        older = "medium" if on_cpu == "bf16" else "high" if on_card == "tf32" else "highest"
+        torch.set_float32_matmul_precision(older)
+        for switch, precision in zip(switches, before, strict=True):
+            switch.fp32_precision = precision
 
 
 def choose_device(name: str) -> torch.device:

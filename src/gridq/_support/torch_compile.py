@@ -62,7 +62,12 @@ class Compiler:
         global _active
         before, _active = _active, self
         try:
-            with gpu_path(), torch._dynamo.config.patch(recompile_limit=MOST_VERSIONS):
+            with (
+                gpu_path(),
+                torch._dynamo.config.patch(recompile_limit=MOST_VERSIONS),
+                # Lightning runs the backward pass outside autocast.
+                torch._functorch.config.patch(backward_pass_autocast="off"),
+            ):
                 yield
         finally:
             _active = before

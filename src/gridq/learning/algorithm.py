@@ -59,6 +59,8 @@ class Algorithm(nn.Module):
         self.updates = 0
         self._accumulating = False  # whether this batch's gradient will wait for the next one's
         self._begun = False  # whether the coming update has had a batch already
+        self._frozen: list[nn.Module] = []
+        self._noisy = [x for x in network.modules() if getattr(x, "explores_with_noise", False)]
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
         self._as_init_left: fields.Start | None = None
@@ -85,7 +87,7 @@ class Algorithm(nn.Module):
         """Play in every game, then return the loss of the replayed `batch`."""
         if not self._begun:
             self.before_update()
-        self.network.eval()  # acting and targets use batch norm's running statistics
+        self.playing_mode()
         with torch.no_grad():
             for _ in range(self.recipe.replay.turns_per_update):
                 self.play(self.explore)
@@ -96,7 +98,7 @@ class Algorithm(nn.Module):
         return self._learn(batch, target)
 
     def _learn(self, batch: Batch, target: Tensor) -> Tensor:
-        self.network.train()
+        self.training_mode()
         loss = self.loss(batch, target)
         if loss.numel() > 1 and loss.shape != batch.action.shape:
             raise InputError(f"loss must be (batch,) or one number, not {tuple(loss.shape)}")
@@ -108,6 +110,28 @@ class Algorithm(nn.Module):
         if not self._accumulating:
             self.updates += 1
         return loss
+
+    def playing_mode(self) -> None:
+        """Acting and targets run in eval mode, so they use batch norm's running statistics."""
+        if self.network.training:
+            self._frozen = [layer for layer in self.network.modules() if not layer.training]
+            self.network.eval()
+
+    def training_mode(self) -> None:
+        """A part that the user has frozen with `eval()` stays so."""
+        self.network.train()
+        for layer in self._frozen:
+            layer.training = False
+
+    def _choose(self, how: Callable[[Observation, Tensor], Choice], seen: Observation) -> Choice:
+        """The moves of `how`, with each layer that `explores_with_noise` in train mode."""
+        quiet = [x for x in self._noisy if not x.training and x not in self._frozen]
+        for layer in quiet:
+            layer.train()
+        choice = how(seen, self.data.allowed(seen))
+        for layer in quiet:
+            layer.eval()
+        return choice
 
     def _prioritized(self, batch: Batch, loss: Tensor) -> Tensor:
         """Weigh each loss, and make it the priority unless `loss` has given priorities itself."""
@@ -140,7 +164,7 @@ class Algorithm(nn.Module):
     def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         """Make one move in every game with `choose`, such as `explore`, and store it."""
         observation = self.data.games.observe()
-        action, notes = choose(observation, self.data.allowed(observation))
+        action, notes = self._choose(choose, observation)
         self.data.store(observation, action, self.data.games.step(action), notes)
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:

@@ -15,7 +15,7 @@ from lightning.pytorch.utilities.compile import to_uncompiled
 from torch import Tensor, nn
 
 from gridq import catalog, checkpoints
-from gridq._support.devices import bf16_problem, on_gpu_path, tf32
+from gridq._support.devices import bf16_problem, distrust_counted_cards, on_gpu_path, tf32
 from gridq._support.generators import KeepGenerators
 from gridq._support.torch_compile import Compiler, make_compilable, unwrapped
 from gridq.config.recipes import saved_recipe
@@ -75,6 +75,7 @@ class QLearner(LightningModule):
 
     def agent(self, seed: int = 0, quick: bool = False) -> Agent:
         """A player of `played`. A `quick` one thinks only as long as in training."""
+        self.algorithm.playing_mode()
         return self.recipe.make_agent(self.played.eval(), seed, quick)
 
     @property
@@ -131,7 +132,10 @@ class QLearner(LightningModule):
             raise InputError(
                 f"precision is 32-true, bf16-mixed or 16-mixed, not {self.trainer.precision}"
             )
-        if self.trainer.precision == "bf16-mixed" and (problem := bf16_problem(self.device)):
+        device = self.trainer.strategy.root_device  # the module is not there yet
+        if device.type == "cpu" and stage == "fit":
+            distrust_counted_cards()
+        if self.trainer.precision == "bf16-mixed" and (problem := bf16_problem(device)):
             warnings.warn(f"{problem}, so 16-mixed or 32-true would be quicker", stacklevel=2)
         self.processes = Processes(self.trainer.world_size)
         if isinstance(given := getattr(self.trainer, "datamodule", None), ReplayData):
@@ -140,9 +144,17 @@ class QLearner(LightningModule):
             self.data.trainer = self.trainer
             self.data.setup(stage)
         if stage == "fit":
-            self.train()
+            self.prepare_modes()
             self.seconds = 0.0
             self.prepare_compiling()
+
+    def prepare_modes(self) -> None:
+        """Leave in eval mode only the parts that the user froze, as Lightning warns of any."""
+        self.algorithm.playing_mode()
+        for part in (None if self.training else self, self.target, self.average):
+            if part is not None:
+                part.train()
+        self.algorithm.training_mode()
 
     def prepare_compiling(self) -> None:
         """`torch.compile` of the module or of its network is taken as `trainer.compile` is."""
@@ -174,10 +186,11 @@ class QLearner(LightningModule):
     def configure_optimizers(self) -> Any:
         """The optimiser, with its schedule for a Trainer. A subclass that asks gets no schedule."""
         precision = self._trainer.precision if self._trainer else self.recipe.trainer.precision
+        device = self._trainer.strategy.root_device if self._trainer else self.device
         ours = {id(weight) for weight in self.network.parameters()}
         others = [x for x in self.parameters() if x.requires_grad and id(x) not in ours]
         weights = [*self.network.parameters(), *others]
-        unscaled = precision == "bf16-mixed" and on_gpu_path(self.device)
+        unscaled = precision == "bf16-mixed" and on_gpu_path(device)
         mixed = precision != "32-true" and not unscaled
         optimizer = optimizers.make_optimizer(weights, self.recipe.learning, mixed)
         if unscaled:  # bfloat16 scales no gradients, so Lightning can clip for a fused optimiser
@@ -210,6 +223,8 @@ class QLearner(LightningModule):
             if isinstance(config.scheduler, optimizers.Schedule):
                 config.scheduler.step()  # it was made before the budget was known
         self.trainer.should_stop |= self.progress >= 1
+        if self.target is not None:
+            self.target.eval()
         self.algorithm.fill_replay()
         if self.average is not None:  # `on_train_batch_end` would come after the callbacks save
             self.averaged_at = self.steps

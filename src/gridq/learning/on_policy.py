@@ -55,7 +55,7 @@ class OnPolicy(Algorithm):
         if not self._begun:
             self.before_update()
         if not self._waiting:
-            self.network.eval()
+            self.playing_mode()
             with torch.no_grad():
                 self._keep([self._turn() for _ in range(self.turns)])
         rows = self._waiting.pop()
@@ -65,7 +65,7 @@ class OnPolicy(Algorithm):
         """One move in every game."""
         games = self.data.games
         before = tuple(part.clone() for part in games.observe())  # a game may change them in place
-        action, notes = self.explore(before, self.data.allowed(before))
+        action, notes = self._choose(self.explore, before)
         step = games.step(action)
         self.data.count(step)
 

@@ -14,7 +14,15 @@ from gridq.learning.fields.unpacking import Unpacker
 
 # Saved by others, or made again for each run.
 NOT_STATE = {*vars(nn.Module()), "_compiled_call_impl"}
-NOT_THE_ALGORITHMS = {"network", "recipe", "data", "_progress", "_as_init_left"}
+NOT_THE_ALGORITHMS = {
+    "network",
+    "recipe",
+    "data",
+    "_progress",
+    "_as_init_left",
+    "_frozen",
+    "_noisy",
+}
 
 
 class Start(NamedTuple):
