@@ -2,10 +2,13 @@
 
 It takes only the game from gridq. Read it from the top: the network, the replay, then how the
 agent acts, stores, makes its targets and learns. gridq's own learner has the same parts.
+
+It saves the weights beside this file, for `gridq evaluate examples/dqn_from_scratch.py:Agent`.
 """
 
 import argparse
 from copy import deepcopy
+from pathlib import Path
 
 import lightning as L
 import torch
@@ -22,6 +25,7 @@ REPLAY_SIZE = 500 * GAMES
 GAMMA = 0.5  # a mine costs 1 and no other move pays, so Q is about minus the risk ahead
 LEARNING_RATE = 3e-3
 TARGET_EVERY = 20  # updates between copies into the target network
+SAVED = Path(__file__).with_name("dqn.pt")
 
 
 class QNetwork(nn.Module):
@@ -119,6 +123,23 @@ class DQN(L.LightningModule):
         return [optimizer], [{"scheduler": falling, "interval": "step"}]
 
 
+class Agent:
+    """The saved network, as gridq's commands play it: NumPy arrays in, and NumPy arrays out."""
+
+    game, discount = "minesweeper", GAMMA
+
+    def __init__(self):
+        self.network = QNetwork().requires_grad_(False)
+        self.network.load_state_dict(torch.load(SAVED))
+
+    def values(self, boards, mines):
+        boards = torch.from_numpy(boards)
+        return only_hidden(self.network(boards), boards).numpy()
+
+    def act(self, boards, mines):
+        return self.values(boards, mines).argmax(axis=1)
+
+
 def win_rate(agent, count, seed):
     """Over `count` new games. Those that replace them do not count, as most would be short."""
     games = MinesweeperGames(BOARD, count, torch.Generator().manual_seed(seed))
@@ -137,6 +158,7 @@ def main(steps, seed=0, games=2000):
         accelerator="cpu", max_steps=steps, logger=False, enable_checkpointing=False
     )
     trainer.fit(agent)
+    torch.save(agent.network.state_dict(), SAVED)
     print(f"It wins {win_rate(agent, games, seed + 1):.1%} of {games:,} new games on {BOARD}.")
     return agent
 

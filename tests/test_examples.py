@@ -4,6 +4,7 @@ import json
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -101,9 +102,12 @@ def test_ppo_returns_stop_where_a_game_ends_or_is_cut():
     assert returns.tolist() == [[4.25, 0, 0.5], [8.5, 8.5, 8.5]]
 
 
-def test_dqn_from_scratch_beats_chance_in_a_short_run(capsys):
-    runpy.run_path(EXAMPLES / "dqn_from_scratch.py")["main"](steps=120, games=500)
-    assert float(re.search(r"wins ([\d.]+)%", capsys.readouterr().out)[1]) > 15  # chance: under 8
+@pytest.mark.parametrize(("name", "budget"), [("table", {"games": 2500}), ("dqn", {"steps": 120})])
+def test_an_example_from_scratch_saves_an_agent_that_beats_chance(name, budget, gridq):
+    file = shutil.copy(EXAMPLES / f"{name}_from_scratch.py", "agent.py")
+    runpy.run_path(file)["main"](**budget)
+    out = gridq("evaluate", "agent.py:Agent", "--board=5x5/3", "--games=300", "--json")[1]
+    assert json.loads(out)["win_rate"] > 0.15  # chance: under 0.08
 
 
 def test_stable_baselines_learns_to_win_and_not_to_stall(capsys):

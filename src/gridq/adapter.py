@@ -27,6 +27,7 @@ class Adapter:
         if not callable(getattr(agent, "act", None)):
             raise InputError(f"{self.label} is not an agent: it needs act({self.takes})")
         self.game, self.aid = game or self.game, str(getattr(agent, "aid", "") or "")
+        self.discount: float | None = getattr(agent, "discount", None)  # if its values are Q
 
     def __getattr__(self, name: str) -> Any:
         return getattr(super().__getattribute__("agent"), name)
@@ -53,15 +54,24 @@ class Adapter:
             )
         return actions
 
+    @property
+    def ranks_by(self) -> str:
+        """The method that gives its preferences. An agent that has none ranks by its values."""
+        return "preferences" if callable(getattr(self.agent, "preferences", None)) else "values"
+
     def values_for(
-        self, boards: np.ndarray, actions: int, arguments: Callable[[], dict[str, Any]]
+        self,
+        boards: np.ndarray,
+        actions: int,
+        arguments: Callable[[], dict[str, Any]],
+        method: str = "values",
     ) -> np.ndarray:
-        """The (N, actions) answer of `values`, or all NaN from an agent that has none."""
-        shape, label = (len(boards), actions), f"{self.label}.values"
-        if not callable(getattr(self.agent, "values", None)):
+        """The (N, actions) answer of `method`, or all NaN from an agent that has no such method."""
+        shape, label = (len(boards), actions), f"{self.label}.{method}"
+        if not callable(ask := getattr(self.agent, method, None)):
             return np.full(shape, np.nan)
         try:
-            values = answer_of(self.agent.values, label, self.takes, boards, **arguments())
+            values = answer_of(ask, label, self.takes, boards, **arguments())
         except NotImplementedError:  # a subclass of ours that has `act` alone
             return np.full(shape, np.nan)
         if values.shape != shape or values.dtype.kind not in "iuf":

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gridq import checkpoints
 from gridq._support.folders import checkpoint_at, newest_first
-from gridq._support.user_code import names_a_class, user_class
+from gridq._support.user_code import names_a_class, user_agent
 from gridq.adapter import as_player
 from gridq.config.parsing import with_overrides
 from gridq.config.recipes import KINDS, find_config, make_recipe, saved_recipe, shipped_configs
@@ -47,6 +47,7 @@ class Loaded(NamedTuple):
     steps: int = 0  # and for how long
     checkpoint: Path | None = None
     runs: tuple["Loaded", ...] = ()  # if it stands for a method of a sweep: one for each seed
+    isolated: bool = False  # it plays in a process of its own, and may fail without ending the rest
 
 
 def __getattr__(name: str) -> dict[str, Any]:
@@ -100,12 +101,7 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
         name = getattr(source, "name", type(source).__name__)
         return Loaded(as_player(source, seed), str(name), "your own", {})
     if isinstance(source, str) and names_a_class(source):
-        built = user_class(source, "agent")
-        try:
-            agent = built()
-        except Exception as error:
-            raise InputError(f"cannot build {source} with no arguments: {error!r}") from error
-        return _load(agent, seed, networks, device)._replace(source=source)
+        return _load(user_agent(source), seed, networks, device)._replace(source=source)
 
     name, _, run = source.partition(":") if isinstance(source, str) else ("", "", "")
     game, named = named_agents().get(name, (None, None))

@@ -1,6 +1,8 @@
 """Several agents on the same boards."""
 
 from collections import Counter
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 
@@ -8,27 +10,53 @@ from gridq.catalog import Loaded
 from gridq.evaluation.methods import method_rows
 from gridq.evaluation.rollout import Result, evaluate
 from gridq.evaluation.statistics import paired_difference, score_interval
+from gridq.evaluation.submissions import cause
 from gridq.evaluation.tables import Row
 from gridq.protocols import Task
 
 
 def with_distinct_names(players: list[Loaded]) -> list[Loaded]:
-    """Two runs of one config are told apart by their source, or at last by a number."""
+    """Agents of one name are told apart by their folder or source, or at last by a number."""
+    places = [str(Path(x.source).parent) if x.isolated else x.source for x in players]
     names = Counter(player.name for player in players)
-    seen: Counter[str] = Counter()
-    renamed = []
-    for player in players:
-        name = player.name if names[player.name] == 1 else f"{player.name} ({player.source})"
-        seen[name] += 1
-        renamed.append(player._replace(name=name if seen[name] == 1 else f"{name} {seen[name]}"))
-    return renamed
+    placed = Counter((player.name, place) for player, place in zip(players, places, strict=True))
+    renamed: dict[str, Loaded] = {}
+    for player, place in zip(players, places, strict=True):
+        place = place if placed[player.name, place] == 1 and place != "." else player.source
+        name = first = player.name if names[player.name] == 1 else f"{player.name} ({place})"
+        numbers = count(2)
+        while name in renamed:
+            name = f"{first} {next(numbers)}"
+        renamed[name] = player._replace(name=name)
+    return list(renamed.values())
 
 
 def compare(
     players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
 ) -> list[Row]:
-    """One row per player, with its differences from player number `baseline`."""
-    results = [_play(player, task, games, seed) for player in players]
+    """One row per player, with its differences from player number `baseline`.
+
+    An isolated player that fails has its `error` in place of figures, and is never the baseline.
+    """
+    results: dict[int, list[Result]] = {}
+    rows: dict[int, Row] = {}
+    for at, player in enumerate(players):
+        try:
+            results[at] = _play(player, task, games, seed)
+        except Exception as error:  # a nonsense answer can also make the game itself raise
+            if not player.isolated:
+                raise
+            rows[at] = {"agent": player.name, "game": task.game, **task.describe(player.agent)}
+            rows[at] |= {"source": player.source, "games": games, "error": cause(error)}
+    first = list(results).index(baseline) if baseline in results else 0
+    figures = _rows([players[at] for at in results], list(results.values()), task, seed, first)
+    rows.update(zip(results, figures, strict=True))
+    return [rows[at] for at in range(len(players))]
+
+
+def _rows(
+    players: list[Loaded], results: list[list[Result]], task: Task, seed: int, baseline: int
+) -> list[Row]:
     if any(player.runs for player in players):
         return method_rows(players, results, task, baseline)
     return [

@@ -41,7 +41,12 @@ def score_form(rows: list[Row]) -> str:
 
 def compares_methods(rows: list[Row]) -> bool:
     """Whether each row is a method with several runs, and not one agent."""
-    return "iqm" in rows[0]
+    return any("iqm" in row for row in rows)
+
+
+def with_figures(rows: list[Row]) -> list[Row]:
+    """The rows of the agents that did not fail."""
+    return [row for row in rows if "error" not in row]
 
 
 def evaluation_figures(result: Row) -> list[list[str]]:
@@ -75,14 +80,17 @@ def agents_table(players: list[Loaded]) -> Table:
 
 def board_tables(rows: list[Row], board: str = "") -> list[Table]:
     """All that is shown of the rows for one board. `board` is its name in words."""
-    title = board_title(rows, board)
-    if not compares_methods(rows):
-        return [Table(title, *result_table(rows))]
-    tables = [
-        Table(f"Win rate. {title}", *result_table(rows)),
-        Table(f"Score. {title}", *_method_table(rows, scores=True)),
-    ]
-    return tables + ([_pairs_table(rows)] if 2 < len(rows) <= MOST_PAIRED else [])
+    played = with_figures(rows)
+    title, tables = board_title(played or rows, board), []
+    if compares_methods(played):
+        tables.append(Table(f"Win rate. {title}", *result_table(played)))
+        tables.append(Table(f"Score. {title}", *_method_table(played, scores=True)))
+        tables += [_pairs_table(played)] if 2 < len(played) <= MOST_PAIRED else []
+    elif played:
+        tables.append(Table(title, *result_table(played)))
+    if failed := [[row["agent"], row["error"]] for row in rows if "error" in row]:
+        tables.append(Table(f"Failed. {title}", ["agent", "error"], failed))
+    return tables
 
 
 def result_table(rows: list[Row]) -> tuple[list[str], list[list[str]]]:
@@ -169,7 +177,7 @@ def missing_intervals(rows: list[Row]) -> str:
     """What it would take for every figure to have an interval; empty if all have one."""
     if not any(
         key.endswith("_ci") and value is None
-        for row in rows
+        for row in with_figures(rows)
         for key, value in row.items()
         if row["agent"] != row["baseline"] or not ("difference" in key or "improvement" in key)
     ):
