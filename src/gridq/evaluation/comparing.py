@@ -86,10 +86,10 @@ def compare(
     with Isolation(_seconds(time_limit), submissions.files_of(sources)) as isolation:
         entrants, network = methods.load_sweeps(sources, network, device)
         entrants = submissions.load_submissions(entrants, isolation)
-        loaded, game = submissions.with_one_game(
-            catalog.load_all(entrants, 0, network, device), game
-        )
-        lineup = line_up(loaded, boards | {"board": board}, game, split, seed, opening=opening)
+        loaded = catalog.load_all(entrants, 0, network, device)
+        options = boards | {"board": board}
+        loaded, game = submissions.with_one_game(loaded, game, options)
+        lineup = line_up(loaded, options, game, split, seed, opening=opening)
         players = paired.with_distinct_names(lineup.players)
         tasks = [lineup.task(games, each) for each in _boards_to_play(lineup, board, boards)]
         if report:

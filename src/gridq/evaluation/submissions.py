@@ -1,9 +1,9 @@
 """The agents of a comparison that come from files. Any of them may be broken."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from glob import glob, has_magic
 from pathlib import Path
+from statistics import multimode
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -76,12 +76,19 @@ def _failed(name: str, source: str, error: Exception) -> Loaded:
     return Loaded(as_player(SimpleNamespace(act=act)), name, source, {}, isolated=True)
 
 
-def with_one_game(players: list[Loaded], game: str | None) -> tuple[list[Loaded], str | None]:
-    """The players and their game. A file that names another game than the rest has failed."""
-    trusted = [x.agent.game for x in players if not x.isolated and x.agent.game]
-    votes = Counter(x.agent.game for x in players if x.agent.game in all_games())
-    named = game or next(iter(trusted), None) or max(votes, key=votes.__getitem__, default=None)
-    chosen = named and find_game(named).name
+def with_one_game(
+    players: list[Loaded], game: str | None, options: dict[str, Any]
+) -> tuple[list[Loaded], str | None]:
+    """The players and their game. A file that names another game has failed.
+
+    The files have the last say, after `game`, the other agents and the boards' `options`.
+    """
+    given = {name for name, value in options.items() if value not in (None, False)}
+    fitting = [name for name, x in all_games().items() if given <= x.named_options.keys()]
+    named = [game, *(x.agent.game for x in players if not x.isolated)]
+    named += fitting if len(fitting) == 1 else []
+    named += multimode(x.agent.game for x in players if x.agent.game in (fitting or all_games()))
+    chosen = next((find_game(name).name for name in named if name), None)
     checked = []
     for player in players:
         try:
