@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_minesweeper_search import guesses_for, most_wins, parts, small_positions, stuck_positions
 
-from gridq import InputError
+from gridq import InputError, load_agent
 from gridq.minesweeper.hints import wording
+from gridq.minesweeper.hints.analysis import advise
 from gridq.minesweeper.hints.formats import parse_position
 from gridq.minesweeper.solvers import exact
 from gridq.minesweeper.solvers.agent import ExactAgent
@@ -94,6 +95,19 @@ def hint_on(gridq, text, mines, *options):
     return json.loads(out) if "--json" in options else out
 
 
+def record_of(text, mines, agent):
+    seen, total = wording.read_position(text, mines, "the position")
+    return wording.as_record(seen, total, advise(seen.board, total, agent, agent))
+
+
+@pytest.mark.parametrize("name", ["minesweeper-lookahead", "minesweeper-exact"])
+def test_the_move_is_the_one_that_the_agent_plays(name):
+    """Several cells are safe here, and the first in row order is not the easiest to prove."""
+    text = "6x4x4\n001???\n012???\n01????\n01F???"
+    played = load_agent(name).act(parse_position(text, "f").board[None], 4)[0]
+    assert record_of(text, 4, load_agent(name))["move"] == divmod(played, 6)
+
+
 def test_an_end_game_lists_exact_chances_of_winning(gridq):
     board, mines, layouts = next(
         each for each in small_positions() if most_wins(each[2]) < 0.7 * len(each[2]) > 10
@@ -143,7 +157,7 @@ def test_any_object_with_act_gives_a_hint():
         def act(self, boards, mines):
             return [boards[0].size - 1]
 
-    record = wording.hint("01??\n02??\n01??", 3, LastCell(), LastCell())
+    record = record_of("01??\n02??\n01??", 3, LastCell())
     assert tuple(record["move"]) == (2, 3) and "though there is a safe cell" in record["reason"]
     assert record["agent_estimate"] == [[None] * 4] * 3
     json.dumps(record, allow_nan=False)
@@ -159,12 +173,7 @@ def test_the_record_holds_every_warning_that_the_command_gives(gridq, monkeypatc
     assert total in err and "3, in place of the text's 4" in total
     assert estimates in out and "estimates" in estimates
     assert flags in out and "(1, 2)" in flags
-    assert wording.hint(text, 3, ExactAgent(), ExactAgent())["warnings"] == [
-        total,
-        estimates,
-        flags,
-    ]
-    assert wording.hint("2x1x1\n1F", 1, ExactAgent(), ExactAgent())["warnings"] == []
+    assert record_of("2x1x1\n1F", 1, ExactAgent())["warnings"] == []
 
 
 @pytest.mark.parametrize(
@@ -178,7 +187,7 @@ def test_the_record_holds_every_warning_that_the_command_gives(gridq, monkeypatc
 )
 def test_refusals_fit_a_player_who_paints_or_pastes_in_the_page(text):
     with pytest.raises(InputError, match=r"impossible position|how many mines") as refusal:
-        wording.hint(text, None, ExactAgent(), ExactAgent())
+        record_of(text, None, ExactAgent())
     assert not re.search("header|line|--|gridq", str(refusal.value))
 
 

@@ -7,21 +7,24 @@ import signal
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import pattern_board, start
+from helpers import board_of, pattern_board, start
 from playwright.sync_api import expect, sync_playwright
 
 from gridq.catalog import PRETRAINED
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
-from gridq.sudoku.grid import to_line
+from gridq.sudoku.grid import as_grid, is_solution, to_line
+from gridq.sudoku.puzzles.sheet import sheet
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 PATIENCE = 120_000  # milliseconds; only a failure waits that long
 MARKUP = "<img src=x onerror=fail()>"
 SOLVED = to_line(pattern_board())
-UNSOLVABLE = "532.7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
+PUZZLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
+UNSOLVABLE = PUZZLE.replace("53.", "532", 1)
 
 pytestmark = pytest.mark.skipif(
     not (CHROMIUM or os.environ.get("GRIDQ_NEEDS_BROWSER")),
@@ -153,9 +156,61 @@ def test_mouse_and_keyboard_play_and_a_reload_or_a_second_tab_loses_nothing(tab,
     view.keys("Enter")
     refusal = "That game is impossible: a board of 9x9 holds 1 to 72 mines when the first click"
     expect(tab.locator("#alert")).to_contain_text(refusal)
-    expect(view.field("mines")).to_have_value("10")
-    expect(view.field("seed")).to_have_value("3")
     view.shows(game)
+
+
+def test_a_refused_setting_wipes_no_other(tab, address):
+    view = View(tab, address, "minesweeper")
+    typed = {"rows": "12", "columns": "20", "mines": "400", "seed": "77"}
+    for name, text in typed.items():
+        view.field(name).fill(text)
+    view.press("New game")
+    expect(tab.locator("#alert")).to_contain_text("holds 1 to 239 mines")
+    assert {name: view.field(name).input_value() for name in typed} == typed
+    view.field("mines").fill("40")
+    view.press("New game")
+    expect(view.cells).to_have_count(240)
+    expect(view.field("seed")).to_have_value("77")
+
+    view = View(tab, address, "sudoku")
+    view.field("grid").select_option("4x4")
+    view.field("seed").fill("x7")
+    view.press("New puzzle")
+    expect(tab.locator("#alert")).to_contain_text("A seed is a whole number")
+    view.press("Restart")
+    assert [view.field(name).input_value() for name in ("grid", "seed")] == ["4x4", "x7"]
+
+
+def test_a_seed_outlasts_a_reload_and_reaches_an_agents_first_move(tab, address):
+    for name in ("sudoku", "minesweeper"):
+        view = View(tab, address, name)
+        drawn = view.field("seed").input_value()
+        tab.reload()
+        expect(view.field("seed")).to_have_value(drawn)
+        view.part(".agent select").last.select_option(f"{name}-random")
+        view.field("seed").fill("3")
+        with tab.expect_request(lambda x: "think" in x.url and x.post_data_json["seed"] == "3"):
+            view.part(".step").last.click()
+        view.says(re.compile("score 1|80 cells"))
+        expect(view.part(".draft")).to_have_count(0)
+
+
+def test_a_drop_down_keeps_its_letters_and_a_chord_stops_an_agent_and_counts(tab, address):
+    view, game = begun(tab, address)
+    view.field("speed").press("f")
+    expect(view.field("speed")).to_have_value("0")
+    view.part(".agent select").first.press("n")
+    expect(view.part(".agent select").first).to_have_value("")
+    view.cells.nth(73).click(button="right")
+    view.says("9 mines left · score 1")
+
+    with view.slow("minesweeper/game") as sent:
+        view.part(".run").last.click()
+        sent()
+        view.cells.nth(63).click()
+    game.step(72)
+    view.shows(game)
+    expect(view.part(".run").last).to_have_text("Play on")
 
 
 def test_settings_wait_for_a_new_game_and_undo_brings_back_the_last_one(tab, address):
@@ -334,6 +389,23 @@ def test_a_position_is_pasted_and_painted_and_a_runs_name_stays_text(tab, addres
     expect(view.part(".agent .next").last).to_contain_text("Next move: row 2")
 
 
+def test_the_advice_and_the_cards_agree_and_an_old_complaint_goes(tab, address):
+    view = View(tab, address, "position")
+    view.field("rows").fill("99")
+    view.keys("Tab")
+    expect(tab.locator("#alert")).to_contain_text("Rows must be a whole number from 1 to 50")
+    view.paste("6x4x4\n001???\n012???\n01????\n01F???")
+    expect(view.cells).to_have_count(24)
+    expect(tab.locator("#alert")).to_be_hidden()
+    advised = re.search(r"row \d, column \d", view.part(".advice .best").inner_text())[0]
+    expect(view.part(".agent .next").last).to_have_text(f"Next move: {advised}")
+
+    view.paste("2x2x1\n1?\n11")
+    expect(view.part(".advice")).to_contain_text("the game is won")
+    expect(view.part(".agent .next")).to_have_text(["No move: only mines are left."] * 3)
+    expect(view.part(".move")).to_have_count(0)
+
+
 def test_a_total_belongs_to_one_paste_and_a_stroke_is_one_step(tab, address):
     view, rows = View(tab, address, "position"), "01??\n02??\n01??"
     view.press("Paste…")
@@ -384,6 +456,8 @@ def test_sudoku_shows_clashes_rewards_and_refusals_and_an_agent_finishes(tab, ad
     view.part("[name=speed]").select_option(label="Fastest")
     view.press("Play on")
     expect(view.status).to_have_text("Complete")
+    view.cells.first.click()
+    view.keys("Enter", "Space")
     expect(view.cells).to_have_text(list(SOLVED))
 
 
@@ -393,7 +467,7 @@ def test_sudoku_says_when_there_is_no_solution_and_when_a_move_is_forced(tab, ad
     view.says(re.compile("^This puzzle has no solution"))
     view.paste("1" + "." * 80)
     view.says("80 cells to fill · this puzzle has several solutions")
-    view.paste(UNSOLVABLE.replace("532", "53."))
+    view.paste(PUZZLE)
     view.says("51 cells to fill")
     view.cells.nth(2).click()
     view.keys("2")
@@ -410,6 +484,55 @@ def test_sudoku_says_when_there_is_no_solution_and_when_a_move_is_forced(tab, ad
     expect(view.board.locator("span")).to_have_count(0)
 
 
+def test_a_dead_end_is_left_by_going_back_or_by_search_and_the_players_digits_stay(tab, address):
+    view, picker = View(tab, address, "sudoku"), tab.locator("#sudoku .agent select")
+    expect(picker).to_have_value("sudoku-selfplay")
+    view.paste(PUZZLE)
+    expect(picker).to_have_value("sudoku-hindsight")
+    view.cells.nth(3).click()
+    view.keys("6")  # which is right, as is the 8 below
+    for cell, digit in ((2, 2), (10, 7)):  # an agent's wrong digit, and a later one
+        move = {"cell": cell, "digit": digit, "refused": [], "reward": -1}
+        answer = {"move": move, "strict": True}
+        tab.route(
+            "**/sudoku/think", lambda route, _, json=answer: route.fulfill(json=json), times=1
+        )
+        view.press("Move")
+        expect(view.cells.nth(cell)).to_have_text(str(digit))
+    view.cells.nth(5).click()
+    view.keys("8")
+    view.press("Go back to before the 2")
+    view.says("49 cells to fill")
+    expect(view.board.locator("[data-kind=typed]")).to_have_text(["6", "8"])
+    expect(view.part(".rescue")).to_be_hidden()
+
+    view.press("Undo")
+    view.press("Finish by search")
+    view.says("Completed by search")
+    expect(view.board.locator("[data-kind=typed]")).to_have_text(["6", "8"])
+    assert is_solution(board_of("".join(view.cells.all_inner_texts())), board_of(PUZZLE))
+    view.press("Undo")
+    expect(view.cells.nth(2)).to_have_text("2")
+
+    picker.select_option("sudoku-fewest")  # a choice of the user's stands
+    view.press("Empty board")
+    view.says("81 cells to fill")
+    expect(picker).to_have_value("sudoku-fewest")
+
+
+def test_the_status_says_when_an_agent_runs_out_of_moves(tab, address):
+    def late(route):
+        route.continue_(post_data=route.request.post_data_json | {"moves": 499})
+
+    view = View(tab, address, "sudoku")
+    view.part(".agent select").select_option("sudoku-reference")
+    tab.route("**/sudoku/think", late)
+    view.press("Move")
+    view.says("Reference ran out of moves, 80 cells short.")
+    view.press("Finish by search")
+    view.says("Completed by search")
+
+
 def test_sudoku_on_other_grids_and_a_late_puzzle_replaces_no_later_game(tab, address):
     view = View(tab, address, "sudoku")
     view.field("grid").select_option("4x4/diagonal")
@@ -417,6 +540,9 @@ def test_sudoku_on_other_grids_and_a_late_puzzle_replaces_no_later_game(tab, add
     view.press("New puzzle")
     expect(view.part("h2")).to_have_text("Easy, seed 5 · 4x4 diagonal")
     expect(view.board.locator(".shaded")).to_have_count(8)
+    expect(view.part(".rule")).to_contain_text("box and shaded diagonal holds 1 to 4")
+    paint = "all => new Set(all.map((x) => getComputedStyle(x).background)).size"
+    assert view.board.locator("[role=gridcell]:not(.shaded)").evaluate_all(paint) == 1
     givens = view.cells.all_inner_texts()
 
     with view.slow("sudoku/new") as sent:
@@ -424,16 +550,20 @@ def test_sudoku_on_other_grids_and_a_late_puzzle_replaces_no_later_game(tab, add
         sent()
         view.field("grid").select_option("12x12")
         view.press("Empty board")
-    view.keys("c", "d")
-    view.says("143 cells to fill")
-    expect(view.cells.first).to_have_text("C")
+    view.keys("c", "d", "ArrowRight")
+    for number in ("10", "11", "17", "1"):
+        tab.keyboard.type(number)
+        view.keys("ArrowRight")
+    view.keys("2")
+    view.says("139 cells to fill")
+    assert view.cells.all_inner_texts()[:6] == ["C", "A", "B", "", "1", "2"]
     view.part(".agent select").select_option("sudoku-reference")
     expect(view.part(".next")).to_contain_text("9x9 by specification")
     view.paste("12343412" + "." * 8)
     expect(view.part("dialog .problem")).to_contain_text("looks like a 4x4 Sudoku")
     view.press("Cancel")
 
-    view.keys("u", "u")
+    view.keys(*"uuuuuu")
     expect(view.cells).to_have_text(givens)
     expect(view.field("grid")).to_have_value("4x4/diagonal")
 
@@ -446,14 +576,26 @@ def overflowing(page, selector):
 
 def test_every_view_fits_wide_and_narrow_windows(tab, address):
     view = View(tab, address, "minesweeper")
-    view.part("[name=preset]").select_option(label="Expert")
-    view.press("New game")
-    expect(view.cells).to_have_count(480)
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    for preset, cells in (("Intermediate", 256), ("Expert", 480)):
+        view.field("preset").select_option(label=preset)
+        view.press("New game")
+        expect(view.cells).to_have_count(cells)
+        for board in view.part(".grid").all():
+            expect(board).to_be_in_viewport(ratio=1)
     for name in ("minesweeper", "position", "sudoku"):
         View(tab, address, name)
-        for width in (360, 700, 1366):
+        for width in (320, 700, 1000, 1366):
             tab.set_viewport_size({"width": width, "height": 768})
-            assert not overflowing(tab, "html, .card, .agent .board" + ", .board" * (width > 360))
+            assert not overflowing(tab, "html, .card" + ", .board" * (width > 320))
+
+
+@pytest.mark.parametrize(("size", "count"), [(4, 6), (6, 6), (9, 6), (10, 6), (12, 2), (16, 2)])
+def test_a_sheets_puzzles_fill_one_page(tab, size, count):
+    board = np.ones((size, size), np.int8)
+    tab.set_content(sheet([(board, board)] * count, "A title", as_grid(f"{size}x{size}/diagonal")))
+    bottom = tab.locator("section").first.evaluate("(x) => x.getBoundingClientRect().bottom")
+    assert 215 < bottom * 25.4 / 96 < 259  # millimetres; Letter has 279, less two margins of 10
 
 
 def test_the_report_shows_every_column_and_steps_through_its_replay(tab, gridq):

@@ -170,17 +170,10 @@ def test_a_position_gets_the_analysis_or_the_message_of_hint(ask, gridq, text):
         .strip()
         .replace("add --mines N", "give the mine total")
     }
-    assert ask("minesweeper/hint", text=text) == (refusal if status else json.loads(out))
-
-
-def test_a_painted_position_is_analysed_as_its_text_is(ask):
-    read = ask("minesweeper/read", text="4x3x4\n01?F\n02??\n01??", mines=2)
-    warnings, analysis = (
-        read.pop("warnings"),
-        ask("minesweeper/hint", text="4x3x2\n01?F\n02??\n01??"),
-    )
-    assert ask("minesweeper/analyse", **read) == analysis
-    assert "in place of the text's 4" in warnings[0] and "Wrong flags" in analysis["warnings"][0]
+    answer = ask("minesweeper/read", text=text)
+    if answer.pop("warnings", None) is not None:
+        answer = ask("minesweeper/analyse", **answer)
+    assert answer == (refusal if status else json.loads(out))
 
 
 def test_a_new_puzzle_is_the_one_that_create_makes(ask, gridq):
@@ -433,8 +426,8 @@ def test_a_foreign_host_or_origin_is_refused(client, headers, status):
         ("minesweeper/game", BEGINNER | {"turns": [["flag", [-1]]]}, "not on"),
         ("minesweeper/game", BEGINNER | {"turns": [["flag", [0]]] * 10_001}, "turns"),
         ("minesweeper/think", BEGINNER | {"agent": "minesweeper-dqn", "view": [-1]}, "view"),
-        ("minesweeper/hint", {"text": "?" * 51, "mines": 1}, "up to 50"),
-        ("minesweeper/hint", {"text": "?" * 300_000}, "too long"),
+        ("minesweeper/read", {"text": "?" * 51, "mines": 1}, "up to 50"),
+        ("minesweeper/read", {"text": "?" * 300_000}, "too long"),
         ("sudoku/check", {"board": [2.5] * 81}, "board"),
         ("sudoku/check", [], "request"),
         ("sudoku/new", {"level": "eazy", "seed": 0}, "easy"),

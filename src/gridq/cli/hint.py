@@ -35,7 +35,6 @@ from gridq.minesweeper.hints.wording import (
 )
 from gridq.minesweeper.rules import HIDDEN
 from gridq.minesweeper.solvers.agent import ExactAgent
-from gridq.minesweeper.solvers.hybrid import HybridAgent
 
 DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-lookahead", "minesweeper-hindsight"
 GUESSES_SHOWN = 5
@@ -52,9 +51,7 @@ def run(arguments: Namespace) -> None:
     loaded = load(name, 0, arguments.network, arguments.device)
     agent = require(loaded.agent, name, MinesweeperAgent)
     judge, estimator = name, agent
-    if isinstance(agent, HybridAgent):
-        judge, estimator = name.partition(":")[2] or DEFAULT_ESTIMATOR, agent.learned
-    elif isinstance(agent, ExactAgent):
+    if isinstance(agent, ExactAgent):
         judge = DEFAULT_ESTIMATOR
         estimator = require(load(judge, device=arguments.device).agent, judge, MinesweeperAgent)
     advice = advise(seen.board, total, agent, estimator)

@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
             "Choose another with --port N, or any free one with --port 0"
         ) from error
     with listener:
-        app = create_app(arguments.device, getattr(arguments, "network", None) or ())
+        app = create_app(arguments.device, arguments.network or ())
         port = listener.getsockname()[1]
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
     logging.getLogger("werkzeug").setLevel(logging.WARNING)  # no line for each request

@@ -13,6 +13,7 @@ from gridq.errors import InputError
 from gridq.minesweeper.rules import NAMED_BOARDS
 from gridq.play import minesweeper, sudoku
 from gridq.play.roster import Roster
+from gridq.play.sudoku_finishing import FILLER
 from gridq.sudoku.grid import SYMBOLS
 from gridq.sudoku.puzzles.grading import LEVELS
 
@@ -48,6 +49,7 @@ def create_app(device: str | None = None, networks: Sequence[str | type] = ()) -
             "levels": LEVELS,
             "shades": SHADES,
             "grids": sudoku.grids(),
+            "filler": FILLER,
             "symbols": SYMBOLS,
         }
 

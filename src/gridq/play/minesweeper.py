@@ -87,21 +87,15 @@ def api(roster: Roster) -> Blueprint:
     def read() -> dict[str, Any]:
         return position(Text.read())
 
-    @routes.post("/hint")
-    def analyse_text() -> dict[str, Any]:
-        return analysis(*_read(Text.read()))
-
     @routes.post("/analyse")
     def analyse_board() -> dict[str, Any]:
         asked = Painted.read()
         board = asked.shaped(asked.view)
         flags = np.isin(np.arange(board.size), asked.flags).reshape(board.shape)
-        return analysis(Seen(board, flags & (board == HIDDEN), None), asked.mines)
-
-    def analysis(seen: Seen, total: int) -> dict[str, Any]:
         with roster.borrow(GAME, ADVISER) as agent, roster.borrow(GAME, ESTIMATOR) as estimator:
-            found = advise(seen.board, total, agent, estimator)
-        return {"agent": ADVISER} | as_record(seen, total, found)
+            found = advise(board, asked.mines, agent, estimator)
+        seen = Seen(board, flags & (board == HIDDEN), None)
+        return {"agent": ADVISER} | as_record(seen, asked.mines, found)
 
     return routes
 
@@ -202,7 +196,9 @@ def opened_by(kind: Kind, cell: int, game: Minesweeper, flags: set[int]) -> list
 
 
 def position(asked: Text) -> dict[str, Any]:
-    seen, total = _read(asked)
+    seen, total = read_position(asked.text, asked.mines, "the position")
+    if max(seen.board.shape) > MOST_SIDE:
+        raise InputError(f"the page shows up to {MOST_SIDE} rows and columns; use 'gridq hint'")
     return {
         "rows": seen.board.shape[0],
         "columns": seen.board.shape[1],
@@ -211,10 +207,3 @@ def position(asked: Text) -> dict[str, Any]:
         "flags": np.flatnonzero(seen.flags).tolist(),
         "warnings": reading_warnings(seen, total),
     }
-
-
-def _read(asked: Text) -> tuple[Seen, int]:
-    seen, total = read_position(asked.text, asked.mines, "the position")
-    if max(seen.board.shape) > MOST_SIDE:
-        raise InputError(f"the page shows up to {MOST_SIDE} rows and columns; use 'gridq hint'")
-    return seen, total

@@ -12,6 +12,7 @@ from gridq.errors import InputError, unknown
 from gridq.play import sudoku_words as words
 from gridq.play.messages import Request, Seed, numbers
 from gridq.play.roster import Roster
+from gridq.play.sudoku_finishing import FILLER, finish, suited_agent
 from gridq.seeds import derive_seed
 from gridq.sudoku.grid import NAMES, SYMBOLS, Grid, as_grid, find_clash
 from gridq.sudoku.puzzles.creating import create
@@ -19,8 +20,9 @@ from gridq.sudoku.puzzles.formats import OtherSize, parse_puzzles
 from gridq.sudoku.puzzles.grading import LEVELS, levels
 from gridq.sudoku.puzzles.solving import verdict
 from gridq.sudoku.task import game_for
+from gridq.sudoku.wording import rule, why_refused
 
-GAME, MAKER = "sudoku", "sudoku-selfplay"
+GAME = "sudoku"
 FAULTS = {
     "out_of_range": "the cell cannot be changed",
     "line_clash": "row or column clash",
@@ -77,6 +79,10 @@ class Progress(Begun):
     order: list[int] = Field(default=[])  # the cells, as they were filled
 
 
+class Stuck(Progress):
+    own: list[int]  # the cells that the player filled
+
+
 class Question(Begun):
     agent: str
     moves: int = Field(ge=0, le=10**6)  # that this agent has made, towards its time limit
@@ -92,9 +98,10 @@ def api(roster: Roster) -> Blueprint:
         asked = Order.read()
         if asked.level not in LEVELS:
             raise unknown("level", asked.level[:40], LEVELS)
-        with roster.borrow(GAME, MAKER, asked.seed) as agent:
-            puzzle, _ = next(create(agent, asked.level, asked.seed, asked.named_grid()))
-        return {"givens": puzzle.ravel().tolist()}
+        grid = asked.named_grid()
+        with roster.borrow(GAME, FILLER, asked.seed) as agent:
+            puzzle, _ = next(create(agent, asked.level, asked.seed, grid))
+        return _start(puzzle, grid)
 
     @routes.post("/read")
     def read() -> dict[str, Any]:
@@ -106,12 +113,10 @@ def api(roster: Roster) -> Blueprint:
         board, grid = asked.shaped("board"), asked.named_grid()
         digits = board.take(grid.unit_cells)  # (units, size)
         repeated = ((digits[:, :, None] == digits[:, None]).sum(axis=2) > 1) & (digits > 0)
-        stuck = words.dead_end(board, grid)
         return {
             "clashes": np.unique(grid.unit_cells[repeated]).tolist(),
             "clash": find_clash(board, grid),
-            "dead_end": bool(stuck),
-            "stuck": stuck,
+            "stuck": words.dead_end(board, grid),
         }
 
     @routes.post("/solutions")
@@ -123,6 +128,11 @@ def api(roster: Roster) -> Blueprint:
         hopeless = status in ("no_solution", "clash")
         spoiler = None if hopeless else words.spoiler(board, givens, asked.order, grid)
         return {"puzzle": status, "spoiler": spoiler}
+
+    @routes.post("/finish")
+    def search() -> dict[str, Any]:
+        asked = Stuck.read()
+        return finish(*asked.boards(), asked.order, asked.own, asked.named_grid())
 
     @routes.post("/agent")
     def introduce() -> dict[str, Any]:
@@ -150,6 +160,7 @@ def grids() -> list[dict[str, Any]]:
             "box": grid.box,
             "shaded": np.flatnonzero(grid.shaded).tolist(),
             "levels": levels(grid),
+            "rule": rule(grid),
         }
         for grid in map(as_grid, NAMES)
     ]
@@ -164,7 +175,11 @@ def first_puzzle(asked: Text) -> dict[str, Any]:
         raise InputError(f"that looks like a {error.grid} Sudoku: choose its grid above") from error
     if problem := first.problem or find_clash(first.board, grid):
         raise InputError(f"{first.place}: {problem}")
-    return {"givens": first.board.ravel().tolist(), "more": bool(more)}
+    return _start(first.board, grid) | {"more": bool(more)}
+
+
+def _start(givens: np.ndarray, grid: Grid) -> dict[str, Any]:
+    return {"givens": givens.ravel().tolist(), "suited": suited_agent(givens, grid)}
 
 
 @lru_cache(maxsize=64)
@@ -198,7 +213,8 @@ def next_move(agent: Any, asked: Question) -> dict[str, Any]:
     cell, digit = action // grid.size, action % grid.size + 1
     refused = [FAULTS[fault] for fault in game.faults(*divmod(cell, grid.size), digit)]
     move = {"cell": cell, "digit": digit, "refused": refused}
-    move["why"] = words.why_refused(game, cell, digit) if refused else None
+    move["why"] = why_refused(game, cell, digit) if refused else None
     move["reward"] = game.step(action)
     move["notes"] = words.effects(game, 0 if refused else int(board.flat[cell]))
+    move["last"] = game.moves >= game.time_limit
     return answer | {"move": move, "forced": forced}

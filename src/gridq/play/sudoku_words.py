@@ -1,4 +1,4 @@
-"""Why a Sudoku is stuck, and why a move is forced or refused, in a player's words."""
+"""Why a Sudoku is stuck, and why a move is forced, in a player's words."""
 
 from bisect import bisect_left
 from typing import Any
@@ -31,12 +31,17 @@ def dead_end(board: np.ndarray, grid: Grid) -> dict[str, Any] | None:
     }
 
 
+def in_order(board: np.ndarray, givens: np.ndarray, order: list[int]) -> list[int]:
+    """The cells that have been filled in play, those of `order` first."""
+    filled = np.flatnonzero(board != givens).tolist()
+    return [cell for cell in dict.fromkeys(order + filled) if cell in filled]
+
+
 def spoiler(
     board: np.ndarray, givens: np.ndarray, order: list[int], grid: Grid
 ) -> dict[str, Any] | None:
     """The digit after which no solution was left. `order` has the cells as they were filled."""
-    filled = np.flatnonzero(board != givens).tolist()
-    cells = [cell for cell in dict.fromkeys(order + filled) if cell in filled]
+    cells = in_order(board, givens, order)
 
     def is_lost_after(last: int) -> bool:
         then = givens.copy()
@@ -62,22 +67,6 @@ def why_forced(game: Sudoku, action: int) -> str | None:
         return "no other digit fits that cell"
     unit, digit = divmod(int(only[0]) - grid.cells, grid.size)
     return f"{grid.unit_names[unit]} has no other place for its {SYMBOLS[digit]}"
-
-
-def why_refused(game: Sudoku, cell: int, digit: int) -> str:
-    """For a move that the rules refuse."""
-    grid, digits = game.grid, game.board.ravel()
-    if game.givens.flat[cell]:
-        return "the cell is a given"
-    if digits[cell] == digit:
-        return "the cell already holds that digit"
-    if digits[cell] and game.strict:
-        return "the cell is filled, and its rules allow no overwriting"
-    units = [unit for unit in grid.units_of[cell] if digit in digits[grid.unit_cells[unit]]]
-    *first, last = (grid.unit_names[unit] for unit in units)
-    where = f"{', '.join(first)} and {last}" if first else last
-    tried = f", so it cannot overwrite the {SYMBOLS[digits[cell] - 1]}" if digits[cell] else ""
-    return f"the {SYMBOLS[digit - 1]} is already in {where}{tried}"
 
 
 def effects(game: Sudoku, overwritten: int) -> list[str]:

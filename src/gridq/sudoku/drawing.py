@@ -5,6 +5,7 @@ import numpy as np
 from gridq.protocols import Cell, Frame
 from gridq.sudoku.grid import SYMBOLS, Grid, digit_name, grid_of
 from gridq.sudoku.rules import Sudoku
+from gridq.sudoku.wording import why_refused
 
 
 def board_frame(
@@ -23,7 +24,10 @@ def board_frame(
 
 
 def frame(game: Sudoku, values: np.ndarray | None = None, action: int | None = None) -> Frame:
-    """Each empty cell shows its best digit, coloured by that move's value in (actions,)."""
+    """Each empty cell shows its best digit, coloured by that move's value in (actions,).
+
+    The cell of `action` has that move's colour. If it is filled, it keeps its digit.
+    """
     grid, size = game.grid, game.grid.size
     if action is None:
         lost = "out of time" if game.moves >= game.time_limit else "dead end"
@@ -32,12 +36,16 @@ def frame(game: Sudoku, values: np.ndarray | None = None, action: int | None = N
     cell, digit = divmod(action, size)
     row, column = divmod(cell, size)
     move = f"{digit_name(digit + 1)} in row {row + 1}, column {column + 1}"
+    if game.faults(row, column, digit + 1):
+        move += f", refused: {why_refused(game, cell, digit + 1)}"
+    elif game.board[row, column]:
+        move += f", in place of the {digit_name(int(game.board[row, column]))}"
     drawn = board_frame(game.board, game.givens, f"move {game.moves + 1}: {move}", grid)
     known = np.full(grid.actions, np.nan) if values is None else values
     for at, options in enumerate(np.where(np.isfinite(known), known, -np.inf).reshape(-1, size)):
         best = digit if at == cell else int(options.argmax())
         value = float(options[best]) if options[best] > -np.inf else None
-        if not game.board.flat[at] and (value is not None or at == cell):
-            cells = drawn.cells[at // size]
-            cells[at % size] = cells[at % size]._replace(text=SYMBOLS[best], value=value)
+        if at == cell or (value is not None and not game.board.flat[at]):
+            cells, text = drawn.cells[at // size], SYMBOLS[(game.board.flat[at] or best + 1) - 1]
+            cells[at % size] = cells[at % size]._replace(text=text, value=value)
     return drawn._replace(chosen=(row, column))

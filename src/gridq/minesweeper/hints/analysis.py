@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import as_agent
-from gridq.minesweeper.solvers.agent import ExactAgent
-from gridq.minesweeper.solvers.exact import SECONDS, Position, TooHardError, mine_probabilities
-from gridq.minesweeper.solvers.lookahead import Guesses, LookaheadAgent, Search
+from gridq.minesweeper.agents import MinesweeperAgent, as_agent
+from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities
+from gridq.minesweeper.solvers.lookahead import Guesses, Search
 
 
 @dataclass(frozen=True)
@@ -23,21 +22,14 @@ class Advice:
     mines: np.ndarray  # proven
     move: tuple[int, int] | None  # None when every hidden cell is a mine
     guesses: Guesses | None = None  # the search's candidates, where a guess must be made
-    searched: bool = False  # the agent chose among those
 
 
-def advise(
-    board: np.ndarray,
-    total: int,
-    agent: Any,
-    estimator: Any,
-    seconds: float = SECONDS,
-) -> Advice:
+def advise(board: np.ndarray, total: int, agent: Any, estimator: Any) -> Advice:
     """`agent` picks the move and `estimator`, which must not be a solver, gives the estimates."""
     agent, estimator = as_agent(agent), as_agent(estimator)
     position = Position(board)
     try:
-        chances, exact = mine_probabilities(position, total, seconds), True
+        chances, exact = mine_probabilities(position, total), True
     except TooHardError:
         position.check_total(total)
         chances, exact = np.full(board.shape, np.nan), False
@@ -48,7 +40,7 @@ def advise(
 
     boards, totals = board[None], np.array([total])
     # An estimate must never look like a proof.
-    estimates = np.clip(-estimator.values(boards, totals).astype(float), 1e-6, 1 - 1e-6)
+    estimates = np.clip(estimated_risks(estimator, boards, totals), 1e-6, 1 - 1e-6)
     estimates = estimates.reshape(board.shape)
     if not exact:
         chances = np.where(safe | mines, chances, estimates)
@@ -58,18 +50,14 @@ def advise(
     guesses, untouched = None, len(position.hidden) == board.size
     if exact and not safe.any() and not untouched:
         guesses = _searched_guesses(Search(board, total))
+    move = divmod(int(agent.act(boards, totals)[0]), board.shape[1])
+    return Advice(exact, chances, estimates, safe, mines, move, guesses)
 
-    if not isinstance(agent, ExactAgent):
-        cell = agent.act(boards, totals)[0]
-    elif safe.any():
-        cell = safe.argmax()
-    elif isinstance(agent, LookaheadAgent) and guesses:
-        cell = guesses.cells[agent.pick(boards, totals, [guesses])[0]]
-    else:  # with the chances at hand, so that a slow count is not made twice
-        cell = agent.guess(boards, totals, chances.reshape(1, -1))[0]
-    move = divmod(int(cell), board.shape[1])
-    searched = isinstance(agent, LookaheadAgent)
-    return Advice(exact, chances, estimates, safe, mines, move, guesses, searched)
+
+def estimated_risks(agent: MinesweeperAgent, boards: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """(N, H * W). An agent that has no risks of its own is taken to pay -1 for a mine."""
+    risks = agent.parts(boards, totals).get("risk")
+    return (-agent.values(boards, totals) if risks is None else risks).astype(float)
 
 
 def _searched_guesses(search: Search) -> Guesses | None:

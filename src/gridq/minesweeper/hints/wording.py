@@ -5,25 +5,9 @@ from typing import Any
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.minesweeper.hints.analysis import Advice, advise
+from gridq.minesweeper.hints.analysis import Advice
 from gridq.minesweeper.hints.formats import Seen, parse_position
 from gridq.minesweeper.rules import HIDDEN
-
-
-def hint(
-    text: str, mines: int | None, agent: Any, estimator: Any, source: str = "the position"
-) -> dict[str, Any]:
-    """The record that `gridq hint --json` prints, with every warning; see docs/hints.md.
-
-    Args:
-        text: A position in one of the formats of docs/positions.md.
-        mines: The mine total, or None to take the one in the text.
-        agent: The player that picks the move.
-        estimator: A network, whose estimates stand beside the exact chances.
-        source: What messages call the text.
-    """
-    seen, total = read_position(text, mines, source)
-    return as_record(seen, total, advise(seen.board, total, agent, estimator))
 
 
 def read_position(
@@ -104,8 +88,6 @@ def why(advice: Advice) -> str | None:
         return f"({row + 1}, {column + 1})"
 
     if guesses.cells[0] != advice.move[0] * columns + advice.move[1]:
-        if advice.searched:
-            return f"the search rates it close to {name(0)}, and the learned value prefers it"
         tied = guesses.cells[guesses.scores > guesses.scores[0] - 1e-9]
         if advice.move[0] * columns + advice.move[1] not in tied:
             return f"it is this agent's own choice; the search would open {name(0)}"

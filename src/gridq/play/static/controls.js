@@ -38,16 +38,17 @@ export class Settings {
     return this.fields.every(({ name }) => a[name] === b[name]);
   }
 
-  // The draft, for a game that starts now. A `fresh` game draws a seed, unless one was typed.
+  // The draft, for a game that is to start. A `fresh` game draws a seed, unless one was typed.
+  // The fields stay as they are, since the server may refuse the game.
   take(fresh) {
-    const { seed } = this.form.elements;
-    if (!seed.value.trim() || (fresh && !this.seedTyped)) seed.value = newSeed();
-    this.seedTyped = false;
-    return this.draft;
+    const { draft } = this;
+    return !draft.seed || (fresh && !this.seedTyped) ? { ...draft, seed: newSeed() } : draft;
   }
 
-  // This game has begun. What the user has typed in the meantime stays.
+  // This game has begun. What the user has typed for another stays.
   began(game) {
+    if (["", game.seed].includes(this.draft.seed)) this.seedTyped = false;
+    if (!this.seedTyped) this.form.elements.seed.value = game.seed;
     this.played = game;
     this.mark();
   }
@@ -57,7 +58,6 @@ export class Settings {
     for (const field of this.fields) {
       field[field.type === "checkbox" ? "checked" : "value"] = game[field.name];
     }
-    this.seedTyped = false;
     this.began(game);
   }
 
@@ -89,12 +89,15 @@ export class Pilot {
     return this.playingOn && this.speed.value === "0";
   }
 
-  // Gives a card's Move and Play on buttons their work.
-  connect(card, step) {
+  // Gives a card's Move and Play on buttons their work. `prepare()` comes before the first step.
+  connect(card, prepare, step) {
     const [once, onward] = [card.querySelector(".step"), card.querySelector(".run")];
-    once.onclick = () => (this.run?.button === once ? this.run.left++ : this.fly(once, 1, step));
-    onward.onclick = () =>
-      this.run?.button === onward ? this.stop() : this.fly(onward, Infinity, step);
+    const begin = (button, moves) => {
+      prepare();
+      this.fly(button, moves, step);
+    };
+    once.onclick = () => (this.run?.button === once ? this.run.left++ : begin(once, 1));
+    onward.onclick = () => (this.run?.button === onward ? this.stop() : begin(onward, Infinity));
   }
 
   async fly(button, left, step) {

@@ -3,6 +3,8 @@ import { Grid } from "./grid.js";
 import { FIRST_AGENTS, HIDDEN, Panel } from "./panel.js";
 import { make, number, place, shortName, write } from "./widgets.js";
 
+const NARROW = 16; // columns, up to which four boards fit side by side on a laptop
+
 export class Desk {
   // `handlers` are the main board's, and `onPick()` hears of a change of agent.
   constructor(element, label, handlers) {
@@ -29,6 +31,7 @@ export class Desk {
     Object.assign(this, { position, idle, lost });
     if (!(this.pointed < position.view.length)) this.pointed = null;
     this.element.style.setProperty("--columns", position.columns);
+    this.element.classList.toggle("wide", position.columns > NARROW);
     this.grid.resize(position.rows, position.columns);
     for (const panel of this.panels) panel.follow();
   }

@@ -41,15 +41,16 @@ function useKey(key, { target, repeat }) {
   if (!grid.cells.length || (key === "enter" && target !== view.grid.element)) return false;
   const action = view.cellKey(key);
   if (action && !repeat) action(grid.cursor);
-  const used = action || (!target.matches("select, input, .log") && grid.walk(key));
+  const used = action || (!target.matches("input, .log") && grid.walk(key));
   if (used) grid.element.focus({ preventScroll: true });
   return used;
 }
 
 addEventListener("keydown", (event) => {
   const key = nameOf(event);
+  const picking = event.target.closest("select") && !(event.ctrlKey || event.metaKey);
   const typing = event.target.matches(TEXT_FIELDS) || document.querySelector("dialog[open]");
-  if (key && !typing && useKey(key, event)) event.preventDefault();
+  if (key && !picking && !typing && useKey(key, event)) event.preventDefault();
 });
 // Enter in a toolbar's field starts a game, and the next keys are meant for that.
 addEventListener("submit", () => {

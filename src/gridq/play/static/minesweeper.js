@@ -11,6 +11,7 @@ const part = (selector) => section.querySelector(selector);
 const form = part("form");
 const fields = form.elements;
 const FIRST = { rows: 9, columns: 9, mines: 10, first_click: "safe", no_guess: false };
+const REACTION = 500; // milliseconds in which a player cannot notice that a cell has been opened
 
 const games = new History("minesweeper", { ...FIRST, seed: newSeed(), turns: [] });
 const settings = new Settings(form, [...Object.keys(FIRST), "seed"], showPreset);
@@ -24,6 +25,7 @@ const inOrder = queue(); // every change of game goes through this
 let state = null; // the server's answer for `games.now`
 let starting = null; // a new game that the server has not answered for yet
 let pressed = null; // the cell of the last click
+let openedAt = []; // for each cell, when an agent last opened it
 
 const over = () => state.won || state.hit !== null;
 const replay = (game) => ask("minesweeper/game", game);
@@ -36,6 +38,10 @@ async function addTurn(kind, cells, wanted = () => true) {
   const turns = [...games.now.turns, [kind, cells]];
   const answer = await replay({ ...games.now, turns });
   if (!wanted()) return false;
+  if (kind === "agent") {
+    const opened = (shown, cell) => (shown === state.seen[cell] ? openedAt[cell] : performance.now());
+    openedAt = answer.seen.map(opened);
+  }
   games.set({ ...games.now, turns: turns.slice(0, answer.turns) });
   show(answer);
   return true;
@@ -53,7 +59,7 @@ function start(chosen) {
       desk.forget();
       show(answer);
     } catch (error) {
-      if (starting === game) settings.show(games.now);
+      if (starting === game) pilot.stop(); // an agent that was waiting for this game
       throw error;
     } finally {
       if (starting === game) starting = null;
@@ -89,12 +95,16 @@ function turn(kind, cell) {
   inOrder(() => settings.alike(meant, games.now) && addTurn(kind, [cell]));
 }
 
+// The first move on an untouched board is meant for the game that the toolbar describes.
+function startIfDrafted() {
+  if (!starting && !games.now.turns.length && settings.changed) start(settings.take(false));
+}
+
 // What the player sees now decides between opening and a chord, whatever is on its way.
 function open(cell) {
-  const untouched = !starting && !games.now.turns.length && !games.now.no_guess;
-  if (untouched && settings.changed && standsFor(settings.draft)) start(settings.take(false));
-  // An agent in play may have opened the cell in the instant before the click.
-  turn(starting || pilot.run || state.seen[cell] === HIDDEN ? "open" : "chord", cell);
+  if (!games.now.no_guess && standsFor(settings.draft)) startIfDrafted();
+  const overtaken = pilot.run && performance.now() - openedAt[cell] < REACTION;
+  turn(starting || overtaken || state.seen[cell] === HIDDEN ? "open" : "chord", cell);
 }
 
 function flag(cell) {
@@ -183,7 +193,9 @@ form.onsubmit = (event) => {
   newGame();
 };
 fields.again.onclick = () => start(settings.take(false));
-for (const panel of desk.panels) pilot.connect(panel.card, (wanted) => agentMove(panel, wanted));
+for (const panel of desk.panels) {
+  pilot.connect(panel.card, startIfDrafted, (wanted) => agentMove(panel, wanted));
+}
 part(".flagging").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
 part(".undo").onclick = undo;
 part(".analyse").onclick = () =>

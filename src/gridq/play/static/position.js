@@ -89,10 +89,9 @@ function cellKey(key) {
 
 function resize({ target }) {
   if (!target.validity.valid) {
-    warn(`${capital(target.name)} must be a whole number from ${target.min} to ${target.max}.`);
-    return enter();
+    enter();
+    return warn(`${capital(target.name)} must be a whole number from ${target.min} to ${target.max}.`);
   }
-  warn();
   const { now } = positions;
   const [rows, columns, mines] = SIZES.map((name) => Number(fields[name].value));
   const marks = Array.from({ length: rows * columns }, (_, cell) => {
@@ -102,15 +101,20 @@ function resize({ target }) {
   replace({ rows, columns, mines, marks });
 }
 
+// The agents are asked only once the analysis has found that there is a move to make.
+function whyIdle() {
+  if (!analysis.fresh) return "Waiting for the analysis…";
+  if (analysis.error) return "Waiting for a possible position.";
+  return analysis.answer.move ? "" : "No move: only mines are left.";
+}
+
 function draw() {
   const { rows, columns, mines, view } = question();
   const { marks, warnings } = positions.now;
   const { fresh, answer, error } = analysis;
   const chances = answer?.mine_probability.flat() ?? [];
 
-  // The agents wait until the analysis has found the position possible.
-  const idle = !fresh ? "Waiting for the analysis…" : error && "Waiting for a possible position.";
-  desk.show({ rows, columns, mines, view, first_click: "none" }, { idle });
+  desk.show({ rows, columns, mines, view, first_click: "none" }, { idle: whyIdle() });
   part(".card").ariaBusy = !fresh;
   desk.grid.draw((cell) => {
     const chance = chances[cell] ?? null;
@@ -139,6 +143,7 @@ function explain() {
 
 function enter() {
   const { now, last } = positions;
+  warn();
   for (const name of SIZES) fields[name].value = now[name];
   fields.mines.max = Math.max(now.rows * now.columns, now.mines);
   part(".undo").ariaDisabled = !last;

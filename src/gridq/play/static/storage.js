@@ -10,7 +10,7 @@ export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export class History {
   constructor(key, first) {
     this.key = key;
-    this.now = { ...first, ...recall(key) };
+    this.set({ ...first, ...recall(key) });
     this.earlier = recall(`${key} earlier`, []);
   }
 

@@ -1,7 +1,7 @@
 // The Sudoku agent's card: its next move, its values, and the moves that it has made.
 import { Follower } from "./server.js";
 import { recall, remember } from "./storage.js";
-import { digitsOf, gridOf, symbol, valuesIn } from "./sudoku-board.js";
+import { digitsOf, gridOf, movesOf, symbol, valuesIn } from "./sudoku-board.js";
 import {
   about,
   capital,
@@ -18,7 +18,6 @@ import {
   write,
 } from "./widgets.js";
 
-const FIRST_AGENT = "sudoku-selfplay";
 const ENDINGS = {
   complete: "The board is complete.",
   "dead end": "No move: under its strict rules, a dead end ends the game.",
@@ -36,14 +35,12 @@ export class SudokuAgent {
     this.traits = new Follower("sudoku/agent", pick, onAnswer);
 
     listAgents(this.select, "sudoku");
-    pickAgent(this.select, recall("sudoku agent", FIRST_AGENT), FIRST_AGENT);
     this.select.onchange = () => {
-      remember("sudoku agent", this.name);
-      pickAgent(this.select, this.name);
-      this.thoughts.forget();
-      this.traits.forget();
+      remember("sudoku agent", this.name === games.now.suited ? null : this.name);
+      this.pick();
       onPick();
     };
+    this.pick();
     this.part(".show").onclick = () => {
       remember("sudoku values", (this.showsValues = !this.showsValues));
       this.thoughts.forget();
@@ -51,12 +48,20 @@ export class SudokuAgent {
     };
   }
 
+  // The agent that suits the board, for as long as the user has not chosen another.
+  pick() {
+    const { suited } = this.games.now;
+    pickAgent(this.select, recall("sudoku agent", suited), suited);
+    this.thoughts.forget();
+    this.traits.forget();
+  }
+
   get name() {
     return this.select.value;
   }
 
   get steps() {
-    return this.games.now.steps.filter((step) => step.agent === this.name);
+    return movesOf(this.games.now).filter((step) => step.agent === this.name);
   }
 
   get values() {
@@ -79,6 +84,7 @@ export class SudokuAgent {
     const { fresh, answer, error } = this.thoughts;
     const move = fresh && answer?.move;
     const problem = (this.traits.fresh && this.traits.error) || (fresh && error);
+    const { suited } = this.games.now;
     const next = !fresh ? "Thinking…" : move && `Next move: ${this.describe(move)}`;
     const ending = fresh && ENDINGS[answer?.ending];
     this.card.ariaBusy = asked && !fresh;
@@ -90,7 +96,8 @@ export class SudokuAgent {
     drawLegend(this.part(".legend"), this.values && range(this.values));
     const { aid, strict } = this.traits.answer ?? {};
     const rules = strict ? "It never overwrites a digit." : "It may overwrite any digit but a given.";
-    write(this.part(".about"), sentences(about(this.name, aid), this.traits.answer && rules));
+    const better = this.name !== suited && `The usual agent for this board is ${shortName(suited)}.`;
+    write(this.part(".about"), sentences(about(this.name, aid), this.traits.answer && rules, better));
     this.drawLog();
   }
 

@@ -7,8 +7,20 @@ const MOST_TILES = 9; // in a cell; a larger grid's cell shows its best digit al
 
 export const symbol = (digit) => setup.symbols[digit - 1];
 export const gridOf = (game) => setup.grids.find(({ name }) => name === game.grid);
-export const accepted = (game) => game.steps.filter((step) => !step.refused?.length);
 export const valuesIn = (values, cell, size) => values.slice(size * cell, size * (cell + 1));
+
+// The moves that stand. A step may be several moves, a `search`, or may go `back` to before a move,
+// which takes away that move and all the agents' later ones.
+export function movesOf(game) {
+  let moves = [];
+  for (const step of game.steps) {
+    if (step.back === undefined) moves.push(...(step.search ?? [step]));
+    else moves = moves.filter((move, at) => at < step.back || (at > step.back && !move.agent));
+  }
+  return moves;
+}
+
+const accepted = (game) => movesOf(game).filter((move) => !move.refused?.length);
 
 export function digitsOf(game) {
   const digits = [...game.givens];

@@ -1,6 +1,6 @@
 // How a Sudoku stands, from the followers of the rules (`checks`) and of the solver (`solutions`).
 import { digitsOf } from "./sudoku-board.js";
-import { capital, count, sentences } from "./widgets.js";
+import { capital, count, sentences, shortName } from "./widgets.js";
 
 const NOTES = {
   solved: "",
@@ -14,17 +14,24 @@ export function spoilerOf(game, solutions) {
   return spoiler && digitsOf(game)[spoiler.cell] === spoiler.digit ? spoiler : null;
 }
 
-// [ending, text]
-export function status(game, checks, solutions) {
+function completion({ search, replaced }) {
+  const lost = replaced ? `, which replaced ${replaced} of your digits` : "";
+  return search ? `Completed by search${lost}` : "Complete";
+}
+
+// [ending, text]. `latest` is the chosen agent's last move.
+export function status(game, checks, solutions, latest) {
   const left = digitsOf(game).filter((digit) => !digit).length;
   const { clash, stuck } = checks.answer ?? {};
   const [puzzle, spoiler] = [solutions.answer?.puzzle, spoilerOf(game, solutions)];
   if (clash) return ["lost", capital(clash)];
-  if (!left) return checks.fresh && !checks.error ? ["won", "Complete"] : ["", "Checking…"];
+  if (!left && (!checks.fresh || checks.error)) return ["", "Checking…"];
+  if (!left) return ["won", completion(game.steps.at(-1) ?? {})];
   const trouble = sentences(
     puzzle === "no_solution" && "This puzzle has no solution, so no agent can finish it.",
     stuck && `Dead end: ${stuck.message}.`,
     spoiler && `${capital(spoiler.message)}.`,
+    latest?.last && `${capital(shortName(latest.agent))} ran out of moves, ${count(left, "cell")} short.`,
   );
   if (trouble) return ["lost", trouble];
   const unknown = solutions.error ? "not checked for a solution" : "looking for a solution…";

@@ -3,7 +3,7 @@ import { newSeed, pasteDialog, Pilot, Settings } from "./controls.js";
 import { ask, Follower, setup, warn } from "./server.js";
 import { History } from "./storage.js";
 import { SudokuAgent } from "./sudoku-agent.js";
-import { digitsOf, gridOf, lastSteps, SudokuBoard, symbol } from "./sudoku-board.js";
+import { digitsOf, gridOf, lastSteps, movesOf, SudokuBoard, symbol } from "./sudoku-board.js";
 import { spoilerOf, status } from "./sudoku-status.js";
 import { capital, make, write } from "./widgets.js";
 
@@ -11,13 +11,15 @@ const section = document.getElementById("sudoku");
 const part = (selector) => section.querySelector(selector);
 const form = part("form");
 const fields = form.elements;
+const SECOND_KEY = 1500; // milliseconds in which a key after a 1 makes a number from 10 up
 
 function emptyBoard(chosen) {
   const givens = Array(gridOf(chosen).size ** 2).fill(0);
-  return { ...chosen, title: "Empty board", givens, steps: [] };
+  return { ...chosen, title: "Empty board", givens, suited: setup.filler, steps: [] };
 }
 
-// A step is {cell, digit}. An agent's also has its name, its rules, and the server's verdict.
+// Most steps are a move, {cell, digit}. An agent's also has its name, its rules, and the server's
+// verdict. `movesOf` has the other kinds.
 const games = new History("sudoku", emptyBoard({ grid: "9x9", level: "medium", seed: newSeed() }));
 const settings = new Settings(form, ["grid", "level", "seed"], offerLevels);
 const pilot = new Pilot(fields.speed, "sudoku speed", draw);
@@ -27,6 +29,8 @@ const checks = new Follower("sudoku/check", entries, draw);
 const solutions = new Follower("sudoku/solutions", puzzle, draw);
 let pointed = null;
 let order = null; // for a new puzzle that has not come yet
+let searching = null; // the game that the search has been asked to finish
+let one = null; // a 1 that has just been typed: its cell, its time, and the game before and after
 
 function entries() {
   return { grid: games.now.grid, board: digitsOf(games.now) };
@@ -46,25 +50,32 @@ function switchGame(move) {
   pilot.stop();
   [order, pointed] = [null, null];
   move();
-  for (const follower of [checks, solutions, agent.thoughts]) follower.forget();
+  for (const follower of [checks, solutions]) follower.forget();
+  agent.pick();
   warn();
   enter();
 }
 
 function start(game) {
   switchGame(() => games.push({ ...game, steps: [] }));
-  settings.show(game);
+  settings.began(game);
+}
+
+// The first move on an empty board is meant for the one that the toolbar describes.
+function startIfDrafted() {
+  const untouched = !order && !games.now.steps.length && !games.now.givens.some(Boolean);
+  if (untouched && settings.changed && fields.seed.reportValidity()) {
+    start(emptyBoard(settings.take(false)));
+  }
 }
 
 async function newPuzzle() {
   const mine = (order = settings.take(true));
   pause();
   try {
-    const { givens } = await ask("sudoku/new", mine);
-    if (order !== mine) return;
+    const made = await ask("sudoku/new", mine);
     const title = `${capital(mine.level)}, seed ${mine.seed}`;
-    switchGame(() => games.push({ ...mine, title, givens, steps: [] }));
-    settings.began(mine);
+    if (order === mine) start({ ...mine, ...made, title });
   } catch (error) {
     if (order !== mine) return;
     cancelOrder();
@@ -74,7 +85,6 @@ async function newPuzzle() {
 
 function cancelOrder() {
   order = null;
-  settings.show(games.now);
   draw();
 }
 
@@ -91,19 +101,61 @@ function undo() {
 
 function setSteps(steps) {
   games.set({ ...games.now, steps });
+  warn();
   enter();
+}
+
+const addStep = (step) => setSteps([...games.now.steps, step]);
+
+async function goBack() {
+  pilot.stop();
+  const game = games.now;
+  const spoiler = (await solutions.current(() => games.now === game))?.spoiler;
+  if (!spoiler || games.now !== game) return;
+  addStep({ back: movesOf(game).indexOf(lastSteps(game).get(spoiler.cell)) });
+}
+
+async function finish() {
+  pilot.stop();
+  const game = (searching = games.now);
+  const own = [...lastSteps(game).values()].filter((move) => !move.agent).map((move) => move.cell);
+  draw();
+  try {
+    const step = await ask("sudoku/finish", { ...puzzle(), own });
+    if (games.now === game) addStep(step);
+  } catch (error) {
+    if (games.now === game) warn(error.message);
+  }
+  if (searching === game) searching = null;
+  draw();
 }
 
 function type(cell, digit) {
   if (games.now.givens[cell] || digitsOf(games.now)[cell] === digit) return;
   pilot.stop();
-  setSteps([...games.now.steps, { cell, digit }]);
+  addStep({ cell, digit });
+}
+
+// On a large grid, a 1 and the figure after it are one number.
+function typeKey(cell, key, digit) {
+  const [first, before, time] = [one, games.now, performance.now()];
+  one = null;
+  const follows = first?.cell === cell && first.after === before && time - first.time < SECOND_KEY;
+  if (follows && /^\d$/.test(key)) {
+    setSteps(first.before.steps);
+    if (10 + digit <= board.rows) type(cell, 10 + digit);
+    else warn(`This grid has no 1${key}: its numbers go up to ${board.rows}.`);
+    return;
+  }
+  type(cell, digit);
+  if (key === "1" && board.rows > 9) one = { cell, time, before, after: games.now };
 }
 
 function cellKey(key) {
-  const erases = ["0", "delete", "backspace", "enter"].includes(key);
+  if (key === "enter") return () => {}; // or Space would scroll the board away
+  const erases = ["0", "delete", "backspace"].includes(key);
   const digit = [...setup.symbols.slice(0, board.rows)].indexOf(key.toUpperCase()) + 1;
-  return (erases || digit > 0) && ((cell) => type(cell, digit));
+  return (erases || digit > 0) && ((cell) => typeKey(cell, key, digit));
 }
 
 function onPoint(cell) {
@@ -114,7 +166,7 @@ function onPoint(cell) {
 async function agentMove(wanted) {
   const answer = await agent.thoughts.current(wanted);
   if (!answer?.move || !wanted()) return false;
-  setSteps([...games.now.steps, { ...answer.move, agent: agent.name, strict: answer.strict }]);
+  addStep({ ...answer.move, agent: agent.name, strict: answer.strict });
   return true;
 }
 
@@ -132,19 +184,26 @@ function draw() {
   const { clashes = [], stuck } = checks.answer ?? {};
   const asked = agent.showsValues || Boolean(pilot.run);
   const { fresh, answer } = agent.thoughts;
+  const spoiler = clashes.length ? null : spoilerOf(game, solutions);
   board.show(game, clashes, agent.values);
   board.mark("move", agent.showsValues && fresh ? [answer?.move?.cell] : []);
   board.mark("stuck", clashes.length ? [] : (stuck?.cells ?? []));
-  board.mark("spoiler", clashes.length ? [] : [spoilerOf(game, solutions)?.cell]);
+  board.mark("spoiler", [spoiler?.cell]);
   part(".board").ariaBusy = asked && !fresh;
   agent.draw(asked);
   agent.explain(pointed);
 
-  const [ending, text] = order ? ["", "Making a puzzle…"] : status(game, checks, solutions);
+  const busy = order ? "Making a puzzle…" : searching === game && "Searching…";
+  const [ending, text] = busy ? ["", busy] : status(game, checks, solutions, agent.steps.at(-1));
+  const hopeless = clashes.length || solutions.answer?.puzzle === "no_solution";
+  part(".rescue").hidden = ending !== "lost" || Boolean(hopeless);
+  part(".back").hidden = !spoiler;
+  if (spoiler) write(part(".back"), `Go back to before the ${symbol(spoiler.digit)}`);
   part(".status").dataset.ending = ending;
   part(".status").ariaBusy = !order && !(checks.fresh && solutions.fresh);
   write(part(".status"), text);
   write(part("h2"), game.grid === "9x9" ? game.title : `${game.title} · ${gridName(game.grid)}`);
+  write(part(".rule"), gridOf(game).rule);
   part(".undo").ariaDisabled = !(order || game.steps.length || games.last);
   if (part(".pad").children.length !== board.rows + 1) drawPad();
 }
@@ -153,7 +212,7 @@ function drawPad() {
   const key = (digit, text) => make("button", { onclick: () => type(board.cursor, digit) }, text);
   const digits = Array.from({ length: board.rows }, (_, at) => key(at + 1, symbol(at + 1)));
   part(".pad").replaceChildren(...digits, key(0, "Erase"));
-  write(part(".keys"), board.rows > 9 ? `1 to 9, A to ${symbol(board.rows)}` : `1 to ${board.rows}`);
+  write(part(".keys"), `1 to ${board.rows}${board.rows > 9 ? ", or A for 10 and so on" : ""}`);
 }
 
 function gridName(name) {
@@ -171,11 +230,11 @@ async function read({ text, grid }) {
   return { grid: grid.value, ...(await ask("sudoku/read", { text: text.value, grid: grid.value })) };
 }
 
-const openDialog = pasteDialog(part("dialog"), read, ({ grid, givens, more }) => {
+const openDialog = pasteDialog(part("dialog"), read, ({ grid, givens, suited, more }) => {
   const title = more ? "The first of the pasted puzzles" : "Pasted puzzle";
   fields.grid.value = grid;
   offerLevels();
-  start({ ...settings.take(true), title, givens });
+  start({ ...settings.take(true), title, givens, suited });
 });
 
 for (const select of section.querySelectorAll("[name=grid]")) {
@@ -192,7 +251,9 @@ fields.empty.onclick = () => fields.seed.reportValidity() && start(emptyBoard(se
 fields.again.onclick = () => start(games.now);
 part(".pad").onmousedown = (event) => event.preventDefault(); // the board keeps the keyboard
 part(".undo").onclick = undo;
-pilot.connect(part(".agent"), agentMove);
+part(".back").onclick = goBack;
+part(".finish").onclick = finish;
+pilot.connect(part(".agent"), startIfDrafted, agentMove);
 
 export default {
   grid: board,

@@ -1,10 +1,13 @@
-"""A printable HTML sheet: the puzzles, six to a page on 9x9, and then their solutions."""
+"""A printable HTML sheet: the puzzles, six to a page up to 10x10, and then their solutions."""
 
 from html import escape
 
 import numpy as np
 
-from gridq.sudoku.grid import SYMBOLS, Grid, as_grid, grid_of, to_line
+from gridq.sudoku.grid import Grid, as_grid, grid_of, to_line
+from gridq.sudoku.wording import rule
+
+SIDE, LARGE_SIDE = 72, 114  # millimetres: six puzzles, or two, fill a page of A4 or Letter
 
 STYLE = """
 body { font-family: system-ui, sans-serif; margin: 1rem auto; max-width: 180mm; }
@@ -14,12 +17,13 @@ section { display: flex; flex-wrap: wrap; gap: 3mm 12mm; justify-content: center
 section + h1 { break-before: page; margin-top: 6mm; }
 table { border: 2px solid; border-collapse: collapse; break-inside: avoid; }
 caption { font-size: 9pt; text-align: left; }
-td { border: 1px solid #888; font-size: 14pt; height: 7.6mm; padding: 0; text-align: center;
-     width: 7.6mm; }
+td { border: 1px solid #888; box-sizing: border-box; font-size: calc(.62 * var(--cell));
+     height: var(--cell); line-height: 1; padding: 0; text-align: center; width: var(--cell); }
+.puzzles { --cell: var(--size); }
+.solutions { --cell: calc(.64 * var(--size)); }
 .right { border-right: 2px solid #000; }
 .below { border-bottom: 2px solid #000; }
 .shaded { background: #d8d8d8; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
-.solutions td { font-size: 9pt; height: 4.8mm; width: 4.8mm; }
 .given { font-weight: bold; }
 """
 
@@ -32,22 +36,13 @@ def sheet(
     numbered = list(enumerate(pairs, start=1))
     puzzles = "".join(_table(number, puzzle, puzzle, grid) for number, (puzzle, _) in numbered)
     solutions = "".join(_table(number, full, puzzle, grid) for number, (puzzle, full) in numbered)
+    cell = (SIDE if grid.size <= 10 else LARGE_SIDE) / grid.size
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f"<style>{STYLE}</style><h1>{escape(title)}</h1>{_rule(grid)}<section>{puzzles}</section>"
+        f"<style>{STYLE}body {{ --size: {cell:.2f}mm; }}</style><h1>{escape(title)}</h1>"
+        f'<p>{rule(grid)}</p><section class="puzzles">{puzzles}</section>'
         f'<h1>Solutions</h1><section class="solutions">{solutions}</section></html>\n'
     )
-
-
-def _rule(grid: Grid) -> str:
-    """What someone with only the paper needs to know. Everyone knows the usual Sudoku."""
-    if grid.name == "9x9":
-        return ""
-    kinds = list(dict.fromkeys(name.rpartition(" ")[0] for name in grid.unit_names))
-    *most, last = (x if x in ("row", "column", "box", "region") else f"shaded {x}" for x in kinds)
-    letters = {10: " and A"}.get(grid.size, f" and A to {SYMBOLS[grid.size - 1]}")
-    digits = f"1 to {grid.size}" if grid.size <= 9 else f"1 to 9{letters}"
-    return f"<p>Every {', '.join(most)} and {last} holds {digits} once each.</p>"
 
 
 def _table(number: int, board: np.ndarray, givens: np.ndarray, grid: Grid) -> str:
