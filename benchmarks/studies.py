@@ -16,8 +16,8 @@ from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import mean_interval
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.tabular.agent import TableAgent
-from gridq.minesweeper.tabular.table import states
 from gridq.minesweeper.tabular.training import unpack
+from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
 

@@ -69,7 +69,7 @@ def test_shipped_checkpoints_are_small_and_say_what_made_them(path):
         ("minesweeper-tabular --board 5x5/3 --games 300", 0.4),
         ("minesweeper-dqn --games 100", 0.75),
         ("minesweeper-hindsight --games 100", 0.8),
-        ("minesweeper-hybrid --games 100", 0.8),
+        ("minesweeper-optimal --board 5x5/3 --games 100", 0.8),
         ("minesweeper-exact --games 300", 0.85),
         ("sudoku-dqn --games 30", 0.95),
         ("sudoku-conv --games 12", 0.7),

@@ -91,7 +91,7 @@ def test_a_users_network_of_one_size_is_exported():
     ("words", "cause"),
     [
         ("minesweeper-tabular a.pt2", "not a network"),
-        ("minesweeper-hybrid a.pt2", "not a network"),
+        ("minesweeper-lookahead a.pt2", "not a network"),
         ("minesweeper-dqn a.txt", ".pt2 or .onnx"),
         ("minesweeper-dqn missing/a.pt2", "folder"),
         ("minesweeper-dqn a.pt2 --grid 6x6", "for Sudoku"),

@@ -47,7 +47,6 @@ def test_a_gpu_gives_the_values_of_a_cpu(name):
     ("name", "boards"),
     [
         ("minesweeper-hindsight", {"board": "beginner"}),
-        ("minesweeper-hybrid", {"board": "beginner"}),
         ("sudoku-hindsight", {"puzzles": "generated"}),
     ],
 )

@@ -6,18 +6,16 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import torch
-from helpers import TINY
 from test_minesweeper_exact import lattice, numbers
 
-from gridq import InputError, load_agent, train
-from gridq.minesweeper.rules import Board, neighbours
+from gridq import InputError, load_agent
+from gridq.minesweeper.rules import Board, Minesweeper, neighbours
 from gridq.minesweeper.solvers import exact, lookahead
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, mine_probabilities
 from gridq.minesweeper.solvers.guess_scoring import WEIGHTS
-from gridq.minesweeper.solvers.hybrid import HybridAgent
 from gridq.minesweeper.solvers.lookahead import LookaheadAgent, Search
+from gridq.minesweeper.solvers.optimal import OptimalAgent, winning_chances
 from gridq.minesweeper.task import MinesweeperTask
 
 
@@ -164,8 +162,7 @@ def too_many_layouts():
 def test_past_the_compiled_counts_limits_it_still_opens_a_proven_cell(board, mines):
     search, risks = Search(board, mines), mine_probabilities(Position(board), mines).ravel()
     assert not search.cleared() and not search.count()
-    for agent in LookaheadAgent(), HybridAgent(load_agent("minesweeper-hindsight")):
-        assert risks[agent.act(board[None], mines)[0]] == 0
+    assert risks[LookaheadAgent().act(board[None], mines)[0]] == 0
     np.testing.assert_array_equal(search.risks(), risks)
 
 
@@ -174,13 +171,14 @@ def test_with_any_budget_it_guesses_only_where_nothing_is_provably_safe(monkeypa
     monkeypatch.setattr(lookahead, "WORK", work)
     methods = []
 
-    class Checked(LookaheadAgent):
-        def pick(self, boards, mines, guesses):
-            assert not any(exact.has_safe_cell(board, 16) for board in boards)
-            methods.extend(each.method for each in guesses)
-            return super().pick(boards, mines, guesses)
+    def checked(search, guesses=Search.guesses):
+        assert not exact.has_safe_cell(search.board, 16)
+        found = guesses(search)
+        methods.append(found.method)
+        return found
 
-    MinesweeperTask(Board(9, 9, 16), "validation").play(Checked(), range(30))
+    monkeypatch.setattr(Search, "guesses", checked)
+    MinesweeperTask(Board(9, 9, 16), "validation").play(LookaheadAgent(), range(30))
     assert len(methods) > 30 and ("estimate" in methods or work > 1000)
 
 
@@ -214,35 +212,50 @@ def test_the_opening_follows_the_rule():
     assert [agent.act(boards, 99, rule)[0] for rule in (None, "safe", "zero")] == [0, 0, 93]
 
 
-def test_the_learned_value_decides_close_guesses():
-    learned = load_agent("minesweeper-hindsight")
-    boards = np.stack(stuck_positions("expert", 40))
-    plain = LookaheadAgent().act(boards, 99)
-    assert (HybridAgent(learned).act(boards, 99) != plain).any()
-
-    # With a value that hates the search's choice, it takes another of the close candidates.
-    class Contrary(type(learned)):
-        def look_harder(self, some, mines):
-            output = super().look_harder(some, mines)
-            win = torch.zeros_like(output.win)
-            win[range(len(some)), LookaheadAgent().act(some, mines)] = -9
-            return output._replace(win=win)
-
-    learned.__class__ = Contrary
-    moves = HybridAgent(learned).act(boards, 99)
-    assert (moves != plain).mean() > 0.3
-    assert all(move in guesses_for(x, 99).cells for x, move in zip(boards, moves, strict=True))
+def test_the_look_ahead_plays_the_best_of_its_preferences():
+    agent, boards = LookaheadAgent(), np.stack(stuck_positions("expert", 40))
+    moves, ranks = agent.act(boards, 99), agent.preferences(boards, 99)
+    assert (ranks[range(len(moves)), moves] == np.nanmax(ranks, axis=1)).all()
+    assert (np.nanargmax(agent.values(boards, 99), axis=1) != moves).any()
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("checkpoints/minesweeper-dqn/plain", "has none"),
-        ("minesweeper-tabular", "needs a Minesweeper network"),
-        ("sudoku-dqn", "needs a Minesweeper network"),
-    ],
-)
-def test_the_hybrid_refuses_an_agent_without_a_win_value(name, cause):
-    train("minesweeper-dqn", TINY["minesweeper-dqn"] | {"steps": 1}, "plain")
-    with pytest.raises(InputError, match=cause):
-        HybridAgent(load_agent(name))
+@pytest.mark.parametrize("rule", ["safe", "zero", "none"])
+@pytest.mark.parametrize(("shape", "mines"), [((3, 3), 2), ((2, 5), 3), ((3, 4), 2), ((1, 7), 2)])
+def test_the_optimum_of_each_opening_matches_brute_force(shape, mines, rule):
+    board, around = np.full(shape, -1), neighbours(*shape)
+    expected = []
+    for cell in range(board.size):
+        spared = {"none": [], "safe": [cell], "zero": [cell, *around[cell]]}[rule]
+        dealt = [x for x in all_layouts(board, mines) if None not in [x[at] for at in spared]]
+        expected.append(sum(map(most_wins, parts(dealt, cell))) / max(len(dealt), 1))
+    agent = OptimalAgent()
+    np.testing.assert_allclose(agent.values(board[None], mines, rule)[0] + 1, expected)
+    assert expected[agent.act(board[None], mines, rule)[0]] == max(expected)
+
+
+def test_the_optimum_of_each_cell_in_a_game_matches_brute_force():
+    found = [(board_of("01?? 01?? 01?? 01??"), 2), (board_of("1? 11"), 1)]
+    for board, mines, layouts in small_positions() + [(*x, all_layouts(*x)) for x in found]:
+        wins = [sum(map(most_wins, parts(layouts, cell))) for cell in range(board.size)]
+        expected = np.where(board.ravel() < 0, np.divide(wins, len(layouts)), np.nan)
+        np.testing.assert_allclose(winning_chances(board, mines), expected)
+        assert expected[OptimalAgent().act(board[None], mines)[0]] == np.nanmax(expected)
+
+
+@pytest.mark.parametrize(("side", "mines", "wins"), [(4, 4, 961), (5, 3, 1798)])
+def test_the_optimal_agent_wins_the_published_count_of_layouts(side, mines, wins):
+    agent, board = load_agent("minesweeper-optimal"), Board(side, side, mines)
+    first = agent.act(np.full((1, side, side), -1), mines)[0]
+    games = [Minesweeper(board, x) for x in combinations(range(side**2), mines) if first not in x]
+    while playing := [game for game in games if not game.done]:
+        boards = np.reshape([game.view for game in playing], (-1, side, side))
+        plans = agent.plan(boards, np.full(len(boards), mines))
+        for game, cells in zip(playing, plans, strict=True):
+            list(map(game.step, cells))
+    assert sum(game.won for game in games) == wins
+
+
+@pytest.mark.parametrize("board", ["beginner", "7x7/6", "5x7/5", "2x24/3"])
+def test_past_its_reach_the_optimal_agent_refuses(board):
+    with pytest.raises(InputError, match="out of reach"):
+        MinesweeperTask(Board.parse(board)).play(OptimalAgent(), [0])

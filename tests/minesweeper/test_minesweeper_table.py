@@ -8,8 +8,9 @@ import pytest
 from gridq.catalog import find_config, make_recipe
 from gridq.minesweeper.rules import Board, Minesweeper
 from gridq.minesweeper.tabular.agent import TableAgent
-from gridq.minesweeper.tabular.table import QTable, first_values, greedy_chance, states
+from gridq.minesweeper.tabular.table import QTable, first_values, greedy_chance
 from gridq.minesweeper.tabular.training import pack, unpack
+from gridq.minesweeper.tabular.windows import states
 
 
 def row_key(left, centre, right):
@@ -73,10 +74,14 @@ def test_epsilon_is_the_chance_of_the_greedy_action():
 
 def test_in_play_an_unseen_window_ranks_last_and_the_table_stays():
     q = {row_key("E", "E", -1): row_values(left=-0.99, centre=-0.98)}
-    agent = TableAgent(deepcopy(q))
-    assert set(agent.act(np.full((50, 1, 6), -1), mines=1)) == {5}
+    table, boards = QTable(random.Random(0)), np.full((200, 1, 6), -1)
+    assert set(TableAgent(table).act(boards, mines=1)) == set(range(6))
+    assert (TableAgent(table).preferences(boards, mines=1) == 0).all()
+    table.q = deepcopy(q)
+    agent = TableAgent(table)
+    assert set(agent.act(boards, mines=1)) == {5}
+    assert set(np.nanargmax(agent.preferences(boards, mines=1), axis=1)) == {5}
     assert agent.table.q == q
-    assert set(TableAgent({}).act(np.full((200, 1, 6), -1), mines=1)) == set(range(6))
 
 
 def test_a_table_is_stored_exactly():

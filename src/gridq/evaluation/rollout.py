@@ -28,7 +28,7 @@ def outcomes(task: Task, agent: Agent, numbers: Sequence[int]) -> Iterator[Outco
 
 
 def plays_on_cpu(agent: Agent) -> bool:
-    network = getattr(getattr(agent, "learned", agent), "network", None)
+    network = getattr(agent, "network", None)
     weights: Iterable[Any] = network.parameters() if hasattr(network, "parameters") else ()  # type: ignore[union-attr]
     return all(weight.is_cpu for weight in weights)
 

@@ -52,10 +52,9 @@ GAME = Game(
             "a solver: exact risks, a look-ahead and an exact end game; no network",
             later("gridq.minesweeper.solvers.lookahead:LookaheadAgent"),
         ),
-        "minesweeper-hybrid": Named(
-            "the look-ahead solver, with minesweeper-hindsight's network for its close guesses",
-            later("gridq.minesweeper.solvers.hybrid:HybridAgent"),
-            uses="minesweeper-hindsight",
+        "minesweeper-optimal": Named(
+            "a solver: perfect play, on small boards such as 5x5/3 and 7x7/5",
+            later("gridq.minesweeper.solvers.optimal:OptimalAgent"),
         ),
         "minesweeper-demo": Named(
             "a small minesweeper-hindsight that trains in seconds; not shipped"

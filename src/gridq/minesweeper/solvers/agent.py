@@ -3,8 +3,8 @@
 import numpy as np
 
 from gridq.learning.policy import random_argmax
-from gridq.minesweeper.agents import MinesweeperAgent, hidden_cells
-from gridq.minesweeper.rules import neighbours
+from gridq.minesweeper.agents import Mines, MinesweeperAgent, hidden_cells
+from gridq.minesweeper.rules import FirstClick, neighbours
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
 
 
@@ -13,6 +13,16 @@ class ExactAgent(MinesweeperAgent):
     fewest neighbours, so it starts in a corner."""
 
     aid = "a solver: exact mine probabilities"
+    discount = 0.0  # minus a cell's risk is what the click itself is expected to pay
+
+    def values(
+        self, boards: np.ndarray, mines: Mines, first_click: FirstClick | None = None
+    ) -> np.ndarray:
+        """Told that the first click is spared, it sees no risk on an untouched board."""
+        values = super().values(boards, mines)
+        if first_click in ("safe", "zero"):
+            values[~np.isnan(values).any(axis=1)] = 0
+        return values
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         plans: list[list[int]] = []

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gridq.minesweeper.agents import hidden_cells
+from gridq.minesweeper.agents import Mines, checked, hidden_cells
 from gridq.minesweeper.solvers import counting, endgame
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
@@ -113,10 +113,17 @@ class Search:
         if counted.log_layouts > math.log(END_GAME) or len(counted.cells) > endgame.MOST_CELLS:
             return None
         order = counted.risks[counted.cells].argsort(kind="stable")
-        shows = endgame.outcomes(counted, self.stride, self.mines)
-        wins = endgame.winning_chances(shows, order, SLACK, np.array([WORK]))
-        if np.isnan(wins).any():
-            return None
+        bits, wins = endgame.layouts(counted, self.mines), np.zeros(len(order))
+        near = endgame.neighbour_bits(counted.cells, self.stride)
+        memo = np.zeros(256 if len(bits) < 30 else 65_536, np.int64)
+        game = endgame.EndGame(bits, near, np.arange(len(near))[None], memo, WORK)
+        for index, cell in enumerate(order.tolist()):
+            to_beat = max(math.ceil(wins.max() * (1 - SLACK)) - 1, 0)
+            won = game.wins(cell, to_beat)
+            if game.out_of_work:
+                return None
+            wins[index] = won * (won > to_beat)
+        wins /= len(bits)
         close = wins >= (1 - SLACK) * wins.max()
         close[0] = True  # the safest cell, for comparison
         cells = counted.cells[order[close]]
@@ -176,22 +183,22 @@ class LookaheadAgent(ExactAgent):
     weights = WEIGHTS
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
-        plans: list[list[int]] = []
-        stuck = {}
-        for number, untouched in enumerate(np.asarray(hidden_cells(boards).all(axis=1))):
-            search = Search(boards[number], int(mines[number]), self.weights)
-            plans.append([0] if untouched else search.safe_cells())
-            if not plans[-1]:
-                stuck[number] = search.guesses()
-        numbers = list(stuck)
-        picks = self.pick(boards[numbers], mines[numbers], list(stuck.values()))
-        for number, pick in zip(numbers, picks, strict=True):
-            plans[number] = [int(stuck[number].cells[pick])]
+        plans = []
+        for board, total in zip(boards, mines.tolist(), strict=True):
+            search = Search(board, total, self.weights)
+            safe = [0] if (board < 0).all() else search.safe_cells()
+            plans.append(safe or [int(search.guesses().cells[0])])
         return plans
 
-    def pick(self, boards: np.ndarray, mines: np.ndarray, guesses: list[Guesses]) -> list[int]:
-        """Which of each board's candidates to open."""
-        return [0] * len(guesses)
+    def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+        """Its values, but where it must guess: there, the scores of the cells that it weighs."""
+        ranks = self.values(boards, mines)
+        for row, board, total in zip(ranks, *checked(boards, mines), strict=True):
+            search = Search(board, int(total), self.weights)
+            if (board >= 0).any() and not search.safe_cells():
+                guesses = search.guesses()
+                row[:], row[guesses.cells] = np.nan, guesses.scores.round(10)
+        return ranks
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         risks = [Search(b, int(m)).risks() for b, m in zip(boards, mines, strict=True)]

@@ -5,26 +5,29 @@ from copy import copy
 
 import numpy as np
 
-from gridq.minesweeper.agents import MinesweeperAgent, hidden_cells
-from gridq.minesweeper.tabular.table import QTable, Table
+from gridq.minesweeper.agents import Mines, MinesweeperAgent, hidden_cells
+from gridq.minesweeper.tabular.table import QTable
 
 
 class TableAgent(MinesweeperAgent):
-    """Plays greedily by a table, which it never changes. Bare values make a reference table."""
+    """Plays greedily by a table, which it never changes."""
 
-    def __init__(self, q: Table | QTable, seed: int = 0) -> None:
-        if isinstance(q, QTable):
-            self.table = copy(q)  # with the same values, but a generator of its own
-            self.table.rng = random.Random(seed)
-        else:
-            self.table = QTable(random.Random(seed))
-            self.table.q = q
+    def __init__(self, table: QTable, seed: int = 0) -> None:
+        self.table = copy(table)  # with the same values, but a generator of its own
+        self.table.rng = random.Random(seed)
+        self.discount, self.rewards = table.gamma, table.rewards
 
     def reseed(self, seed: int) -> None:
         self.table.rng.seed(seed)
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         return [[self.table.play(board.ravel().tolist(), *board.shape)] for board in boards]
+
+    def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+        """Its values. Where it knows no window at all, every hidden cell is as good as another."""
+        values = self.values(boards, mines)
+        lost = np.isnan(values).all(axis=1, keepdims=True) & hidden_cells(np.asarray(boards))
+        return np.where(lost, self.table.start_value, values)
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         """A cell's value is the best that any known window gives it."""

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from math import inf
 
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, Minesweeper
-from gridq.minesweeper.tabular.windows import OFF_BOARD as OFF_BOARD
-from gridq.minesweeper.tabular.windows import SYMBOLS as SYMBOLS
 from gridq.minesweeper.tabular.windows import State, states
 
 Table = dict[str, list[float]]  # a window's key -> the values of opening each of its cells

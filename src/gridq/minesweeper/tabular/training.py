@@ -84,13 +84,10 @@ def _or_damaged() -> Iterator[None]:
 
 
 def table_agent(
-    weights: dict[str, Any],
-    seed: int,
-    settings: TableSettings | None = None,
-    rewards: Rewards = DEFAULT_REWARDS,
+    weights: dict[str, Any], seed: int, settings: TableSettings, rewards: Rewards
 ) -> TableAgent:
-    """The player of a saved table, which without `settings` is a reference one."""
-    table = TunedTable(random.Random(), settings or TableSettings(), rewards)
+    """The player of a saved table."""
+    table = TunedTable(random.Random(), settings, rewards)
     restore(table, weights)
     return TableAgent(table, seed)
 
