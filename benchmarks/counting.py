@@ -19,7 +19,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import gridq
-from gridq.catalog import find_config
+from gridq.config.recipes import find_config
 from gridq.runs.fit import quiet
 
 # The counts do not depend on a layer's width or on the batch, so these are cut down. Only a loop

@@ -15,7 +15,7 @@ from lightning.pytorch.callbacks import LambdaCallback
 import gridq
 from benchmarks.common import hardware, print_markdown
 from gridq._support.devices import cuda_problem
-from gridq.catalog import shipped_configs
+from gridq.config.recipes import shipped_configs
 from gridq.evaluation.tables import rate_with_interval
 
 LEARNER, GAMES, LEAST = "minesweeper-hindsight", 2000, 0.8

@@ -11,8 +11,8 @@ from typing import Any
 from benchmarks.common import print_markdown, run_parts
 from benchmarks.peer import train_peer
 from gridq import load_agent
-from gridq.catalog import find_config, make_recipe
 from gridq.config.parsing import with_overrides
+from gridq.config.recipes import find_config, make_recipe
 from gridq.evaluation.rollout import outcomes
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask

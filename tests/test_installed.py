@@ -41,8 +41,8 @@ def test_the_wheel_trains_and_plays_outside_the_checkout(tmp_path):
     out = python("""
 import sys
 sys.path.insert(0, "site")
-from gridq import catalog, cli
-assert "site" in catalog.CONFIGS.parts and "site" in catalog.PRETRAINED.parts
+from gridq import cli, games
+assert "site" in games.CONFIGS.parts and "site" in games.PRETRAINED.parts
 assert not cli.main("compare minesweeper-dqn --games 1 --board 5x5/3 --report out".split())
 assert not cli.main("evaluate sudoku-dqn --games 1".split())
 assert "lightning" not in sys.modules

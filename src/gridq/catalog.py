@@ -10,26 +10,12 @@ from gridq._support.folders import checkpoint_at, newest_first
 from gridq._support.user_code import names_a_class, user_agent
 from gridq.adapter import as_player
 from gridq.config.parsing import with_overrides
-from gridq.config.recipes import KINDS, find_config, make_recipe, saved_recipe, shipped_configs
+from gridq.config.recipes import find_config, make_recipe, saved_recipe
 from gridq.environment import GamesEnv
 from gridq.errors import InputError, unknown
-from gridq.games import CONFIGS, PRETRAINED, all_games, installed_game, named_agents
+from gridq.games import all_games, installed_game, named_agents
 from gridq.protocols import Agent, Games, Player
 from gridq.settings import NeuralRecipe, Recipe
-
-__all__ = [
-    "CONFIGS",
-    "KINDS",
-    "PRETRAINED",
-    "Loaded",
-    "find_checkpoint",
-    "find_config",
-    "latest_or_shipped",
-    "load",
-    "load_all",
-    "make_recipe",
-    "shipped_configs",
-]
 
 Source = str | Path | Agent
 Networks = str | type | Sequence[str | type] | None
@@ -48,16 +34,6 @@ class Loaded(NamedTuple):
     checkpoint: Path | None = None
     runs: tuple["Loaded", ...] = ()  # if it stands for a method of a sweep: one for each seed
     isolated: bool = False  # it plays in a process of its own, and may fail without ending the rest
-
-
-def __getattr__(name: str) -> dict[str, Any]:
-    """`AGENTS` and `BASELINES`, read from the games when they are asked for."""
-    named = {key: each for key, (_, each) in named_agents().items()}
-    if name == "AGENTS":
-        return {key: each.about for key, each in named.items()}
-    if name == "BASELINES":
-        return {key: each.make for key, each in named.items() if each.make and not each.uses}
-    raise AttributeError(name)
 
 
 def load(

@@ -13,7 +13,8 @@ import torch
 from helpers import TINY
 
 from gridq import InputError, checkpoints, load_agent
-from gridq.catalog import PRETRAINED, find_config, make_recipe, shipped_configs
+from gridq.config.recipes import find_config, make_recipe, shipped_configs
+from gridq.games import PRETRAINED
 from gridq.runs.train import train
 
 

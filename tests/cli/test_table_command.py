@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from gridq import checkpoints
-from gridq.catalog import PRETRAINED
+from gridq.games import PRETRAINED
 from gridq.minesweeper.tabular.inspection import describe_table
 
 CORNER, EDGE, UNTRIED = "-1.-1.-1.-1.1.E.-1.1.E", "0.0.-1.1.1.-1.E.E.-1", "1.1.1.1.1.E.0.0.0"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from gridq import InputError
-from gridq.catalog import find_config, make_recipe
 from gridq.config.parsing import read_yaml, with_overrides
+from gridq.config.recipes import find_config, make_recipe
 
 
 def recipe(text):

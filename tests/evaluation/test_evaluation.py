@@ -8,14 +8,14 @@ import pytest
 from helpers import NOT_SHIPPED, TINY, flags
 
 from gridq import checkpoints, load_agent
-from gridq.catalog import AGENTS, BASELINES, PRETRAINED
 from gridq.evaluation.statistics import mean_interval, wilson_interval
+from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.sweep import plan
 from gridq.runs.train import train
 
-SHIPPED = [name for name in AGENTS if name not in NOT_SHIPPED]
+SHIPPED = [name for name in named_agents() if name not in NOT_SHIPPED]
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 20), (81, 263), (915, 1000), (50, 50)])
@@ -59,7 +59,7 @@ def test_every_agent_acts_on_a_batch_and_repeats_with_its_seed(name):
 def test_shipped_checkpoints_are_small_and_say_what_made_them(path):
     saved = checkpoints.load(path)
     assert path.stat().st_size < 5_000_000 and "resume" not in saved
-    assert path.stem in AGENTS.keys() - BASELINES.keys()
+    assert not named_agents()[path.stem][1].make
     assert saved["name"].startswith(path.stem) and saved["progress"]["steps"] > 0
 
 

@@ -11,7 +11,7 @@ from helpers import TINY, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
-from gridq.catalog import PRETRAINED
+from gridq.games import PRETRAINED
 from gridq.minesweeper.batched import band
 from gridq.sudoku.constraints import tables
 from gridq.sudoku.puzzles.solver import solutions

@@ -5,7 +5,7 @@ import torch
 from torch._dynamo.utils import counters
 
 from benchmarks.counting import count_step, fit, small_module
-from gridq.catalog import shipped_configs
+from gridq.config.recipes import shipped_configs
 
 FOR_A_GPU = [name for name in shipped_configs() if name.endswith("-gpu")]
 DEEPEST = "sudoku-hindsight-gpu"

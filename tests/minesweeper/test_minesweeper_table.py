@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 import pytest
 
-from gridq.catalog import find_config, make_recipe
+from gridq.config.recipes import find_config, make_recipe
 from gridq.minesweeper.rules import Board, Minesweeper
 from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.table import QTable, first_values, greedy_chance

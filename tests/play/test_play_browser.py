@@ -12,7 +12,7 @@ import pytest
 from helpers import board_of, pattern_board, start
 from playwright.sync_api import expect, sync_playwright
 
-from gridq.catalog import PRETRAINED
+from gridq.games import PRETRAINED
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.sudoku.grid import as_grid, is_solution, to_line

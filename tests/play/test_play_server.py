@@ -12,7 +12,8 @@ import torch
 from hatchling.build import build_wheel
 from helpers import NOT_SHIPPED, ROOT, TINY, board_of, count_solutions, fits, pattern_board
 
-from gridq import catalog, checkpoints, load_agent, train
+from gridq import checkpoints, load_agent, train
+from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
@@ -105,7 +106,7 @@ def test_the_first_click_setting_gives_the_risk_on_an_untouched_board(ask, opene
 
 def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(client, ask, opened):
     listed = {each["name"]: each["game"] for each in client.get("/api/setup").json["agents"]}
-    assert listed.keys() == catalog.AGENTS.keys() - NOT_SHIPPED
+    assert listed.keys() == named_agents().keys() - NOT_SHIPPED
     puzzle = pattern_board() * (np.arange(81).reshape(9, 9) % 4 > 0)
     digits = puzzle.ravel().tolist()
     for name, game in listed.items():
@@ -118,7 +119,7 @@ def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(clien
         answer = ask(f"{game}/think", agent=name, **body)
         assert np.allclose(np.array(answer["values"], float), expected[0], 0, 1e-4, True), name
         assert ask(f"{game}/think", agent=name, **body) == answer
-        assert "zero rule" not in answer["aid"] and ":RUN" not in catalog.AGENTS[name]
+        assert "zero rule" not in answer["aid"] and ":RUN" not in named_agents()[name][1].about
 
 
 def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opened):
@@ -315,14 +316,14 @@ def test_runs_are_listed_by_name_and_no_request_can_name_a_file(opened):
     train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 10}, "mine")
     Path("checkpoints/broken/run").mkdir(parents=True)
     Path("checkpoints/broken/run/last.ckpt").write_text("not a checkpoint")
-    custom = checkpoints.load(catalog.PRETRAINED / "minesweeper-dqn.ckpt")
+    custom = checkpoints.load(PRETRAINED / "minesweeper-dqn.ckpt")
     custom["config"]["network"]["name"] = "custom"
     Path("checkpoints/custom/run").mkdir(parents=True)
     checkpoints.save(custom, Path("checkpoints/custom/run/last.ckpt"))
     Path("own.py").write_text("open('imported', 'w')")
     own = [x["name"] for x in client.get("/api/setup").json["agents"] if x["own"]]
     assert own == ["minesweeper-tabular/mine"] and think(own[0]) == 200
-    shipped = str(catalog.PRETRAINED / "minesweeper-dqn.ckpt")
+    shipped = str(PRETRAINED / "minesweeper-dqn.ckpt")
     for name in (f"checkpoints/{own[0]}", shipped, "own.py:Agent", "sudoku-random"):
         assert think(name) == 400
     assert not Path("imported").exists()
@@ -338,9 +339,9 @@ def test_an_agent_in_use_keeps_no_request_waiting_and_is_used_again():
 
 def test_a_run_that_another_games_replaces_is_refused_and_then_listed_anew(opened):
     (run := Path("checkpoints/config/run")).mkdir(parents=True)
-    shutil.copy(catalog.PRETRAINED / "minesweeper-dqn.ckpt", run / "best.ckpt")
+    shutil.copy(PRETRAINED / "minesweeper-dqn.ckpt", run / "best.ckpt")
     client = create_app().test_client()
-    shutil.copy(catalog.PRETRAINED / "sudoku-selfplay.ckpt", run / "best.ckpt")
+    shutil.copy(PRETRAINED / "sudoku-selfplay.ckpt", run / "best.ckpt")
     body = BEGINNER | {"view": opened.view, "agent": "config/run"}
     answer = client.post("/api/minesweeper/think", json=body)
     assert answer.status_code == 400 and "another game" in answer.json["error"]
@@ -370,7 +371,7 @@ class Other(Left):
 
 def test_runs_that_need_a_class_are_listed_with_each_given_one_that_fits(capsys):
     Path("own.py").write_text(NETWORKS)
-    saved = checkpoints.load(catalog.PRETRAINED / "minesweeper-dqn.ckpt")
+    saved = checkpoints.load(PRETRAINED / "minesweeper-dqn.ckpt")
     saved["config"]["network"]["name"] = "custom"
     saved["weights"] = {"weight": torch.ones(1)}
     Path("checkpoints/config/run").mkdir(parents=True)

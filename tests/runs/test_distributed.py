@@ -12,7 +12,7 @@ import torch.distributed as dist
 from helpers import TINY, flags, last, same, start, wait_for
 
 from gridq import checkpoints, evaluate
-from gridq.catalog import make_recipe
+from gridq.config.recipes import make_recipe
 from gridq.evaluation.rollout import outcomes
 from gridq.learning.processes import Processes
 from gridq.seeds import derive_seed

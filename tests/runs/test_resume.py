@@ -12,7 +12,7 @@ from helpers import TINY, curve, flags, last, same, start, wait_for
 
 from gridq import InputError, checkpoints, load_agent
 from gridq._support.folders import new_run
-from gridq.catalog import find_config, make_recipe
+from gridq.config.recipes import find_config, make_recipe
 from gridq.errors import TrainingError
 from gridq.learning.module import QLearner
 from gridq.minesweeper.tabular.training import TableTraining

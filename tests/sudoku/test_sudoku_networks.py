@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from helpers import learner, pattern_board
 
-from gridq.catalog import find_config, make_recipe
+from gridq.config.recipes import find_config, make_recipe
 from gridq.sudoku.constraints import options
 from gridq.sudoku.grid import CONSTRAINTS
 from gridq.sudoku.neural.constraint_network import ConstraintNetwork, Graph

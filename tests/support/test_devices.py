@@ -15,8 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from gridq import load_agent
 from gridq._support.devices import tf32
 from gridq._support.torch_compile import Compiler, compilable
-from gridq.catalog import find_config, make_recipe
 from gridq.config.parsing import with_overrides
+from gridq.config.recipes import find_config, make_recipe
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
 from gridq.minesweeper.batched import band

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from gridq.catalog import latest_or_shipped, shipped_configs
+from gridq.catalog import latest_or_shipped
 from gridq.cli.output import print_table
+from gridq.config.recipes import shipped_configs
 from gridq.games import named_agents
 
 

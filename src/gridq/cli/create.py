@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 
 from gridq.catalog import latest_or_shipped, load
-from gridq.cli.output import show
 from gridq.display.files import check_output, write_whole
+from gridq.display.output import show
 from gridq.display.progress import say
 from gridq.display.render import to_text
 from gridq.evaluation.rollout import require

@@ -13,7 +13,8 @@ from rich.text import Text
 
 from gridq._support.textfiles import read_text
 from gridq.catalog import load
-from gridq.cli.output import print_table, show
+from gridq.cli.output import print_table
+from gridq.display.output import show
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.rollout import require

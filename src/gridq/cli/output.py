@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from gridq.display.output import check_writable, show
-
-__all__ = ["check_writable", "print_table", "show"]
+from gridq.display.output import show
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

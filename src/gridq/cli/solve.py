@@ -116,7 +116,7 @@ def print_answer(answer: Answer, note: str, as_json: bool) -> None:
 
 
 def draw_answer(answer: Answer, note: str, grid: Grid) -> None:
-    from gridq.cli.output import show
+    from gridq.display.output import show
     from gridq.display.render import to_text
     from gridq.sudoku.drawing import board_frame
 

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from gridq._support.folders import RunFolders, newest_first
-from gridq.cli.output import print_table, show
+from gridq.cli.output import print_table
 from gridq.cli.parser import Parser, parse
 from gridq.config.recipes import find_config, recipe_for
+from gridq.display.output import show
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.runs.pool import Pool, start  # noqa: F401  `start` was released here

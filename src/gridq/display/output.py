@@ -1,13 +1,9 @@
-"""Where results go: stdout, in colour at a terminal and plain in a pipe, or a file."""
+"""Where results go: stdout, in colour at a terminal and plain in a pipe."""
 
-import os
 import sys
-from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
-
-from gridq.errors import InputError
 
 
 def show(text: Text) -> None:
@@ -16,11 +12,3 @@ def show(text: Text) -> None:
     with console.capture() as captured:
         console.print(text)
     print(captured.get(), end="")
-
-
-def check_writable(path: Path | None) -> None:
-    """Refuse an output file before the work that would fill it, and make its folder."""
-    if path is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"cannot write to {path}")
