@@ -81,6 +81,14 @@ def line_up(
     return Lineup(found, players, split, seed, opening)
 
 
+def with_optimum(players: list[Loaded], task: Task) -> list[Loaded]:
+    """The players, and last the perfect one if the task has one in reach and they lack it."""
+    name = getattr(task, "optimal_agent", "")
+    if not name or any(player.name == name for player in players):
+        return players
+    return [*players, *load_all([name], 0, None)]
+
+
 def title_of(task: Task, agent: Agent | None = None) -> str:
     """A task's boards as people name them, if it has a `title`, or else as a result does."""
     return str(getattr(task, "title", "") or (task.describe(agent)["board"] if agent else ""))

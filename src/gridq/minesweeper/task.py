@@ -39,6 +39,14 @@ class MinesweeperTask:
         names = {text: name for name, text in NAMED_BOARDS.items()}
         return f"{names[str(board)].title()}: {size}" if str(board) in names else size
 
+    @property
+    def optimal_agent(self) -> str:
+        """The name of the perfect player, or "" if these boards are out of its reach."""
+        from gridq.minesweeper.solvers.optimal import in_reach  # it imports Numba
+
+        board = self.board
+        return "minesweeper-optimal" if in_reach(board.rows, board.columns, board.mines) else ""
+
     def describe(self, agent: object) -> dict[str, str]:
         rule = f"{self.board.first_click} first click"
         rule = "no-guess boards, already opened" if self.no_guess else rule

@@ -9,12 +9,14 @@ from pathlib import Path
 from string import Template
 
 from gridq.catalog import Loaded
+from gridq.display.files import write_whole
 from gridq.display.replay import LEGEND, first_frames, replay_html
 from gridq.evaluation.compare import compare
 from gridq.evaluation.curves import curve_rows
 from gridq.evaluation.lineup import title_of
 from gridq.evaluation.plots import to_bytes, to_svg
-from gridq.evaluation.report.figures import CURVES, Chart, Series, charts
+from gridq.evaluation.report.figures import Chart, Series, charts
+from gridq.evaluation.report.folder import PAGE, check_report_folder, drafted, listing
 from gridq.evaluation.report.latex import latex_tables
 from gridq.evaluation.report.summary import about_agent, kind_of, summary
 from gridq.evaluation.tables import (
@@ -29,7 +31,7 @@ from gridq.evaluation.tables import (
 )
 from gridq.protocols import Task
 
-__all__ = ["CURVES", "LOSSES", "REPLAY_CELLS", "SERIES_GAMES", "write_report"]
+__all__ = ["check_report_folder", "write_report"]
 
 SERIES_GAMES = 200
 REPLAY_CELLS = 100_000  # per agent, over all frames, which keeps the page small
@@ -78,30 +80,19 @@ def write_report(
         replay=_replay(players, task, seed),
     )
 
-    path = folder / "index.html"
-    _remove_last_report(path)
-    written = _write_data(folder, players, tables, series)
-    (folder / "results.tex").write_text(latex_tables(tables, boards), "utf-8", "replace")
-    for chart in drawn:
-        (folder / f"{chart.name}.pdf").write_bytes(to_bytes(chart.figure, "pdf"))
-    files = [*written, "results.tex", *(f"{chart.name}.pdf" for chart in drawn)]
-    # The page lists its files, so that the next report in this folder can clear them away.
-    listed = "".join(f'<code class="file">{name}</code> ' for name in files)
-    path.write_text(page.replace("<!-- files -->", listed, 1), "utf-8", "replace")
-    return path
-
-
-def _remove_last_report(page: Path) -> None:
-    """A figure left from another comparison would pass for one of this."""
-    text = page.read_text("utf-8", "replace") if page.is_file() else ""
-    for name in re.findall(r'<code class="file">([a-z0-9-]+\.(?:csv|pdf))</code>', text):
-        page.with_name(name).unlink(missing_ok=True)
+    with drafted(folder) as draft:
+        _write_data(draft, players, tables, series)
+        write_whole(draft / "results.tex", latex_tables(tables, boards))
+        for chart in drawn:
+            write_whole(draft / f"{chart.name}.pdf", to_bytes(chart.figure, "pdf"))
+        write_whole(draft / PAGE, page.replace("<!-- files -->", listing(draft), 1))
+    return folder / PAGE
 
 
 def _write_data(
     folder: Path, players: list[Loaded], tables: list[list[Row]], series: list[Series]
-) -> list[str]:
-    """The CSV files and the JSON file. Returns their names."""
+) -> None:
+    """The CSV files and the JSON file."""
     results = [row for rows in tables for row in rows]
     varied = [
         {"series": each.axis, "x": x} | row
@@ -131,8 +122,7 @@ def _write_data(
         if run.history and run.recipe
     }
     record = {"results": results, "series": varied, "curves": curves}
-    (folder / "results.json").write_text(json.dumps(record), encoding="utf-8")
-    return [*(name for name, rows in files.items() if rows), "results.json"]
+    write_whole(folder / "results.json", json.dumps(record))
 
 
 def _agents(players: list[Loaded]) -> str:
