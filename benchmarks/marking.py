@@ -25,10 +25,10 @@ print(json.dumps(gridq.compare(agents, board="beginner", games=int(sys.argv[2]))
 
 
 def megabytes(pid: int | str) -> float:
-    """Of a process and all below it. A page that several of them share is counted once."""
+    """The data of a process and all below it. A page that they share is counted once."""
     with suppress(OSError, IndexError):  # it has just ended
         folder = Path("/proc", str(pid))
-        own = int((folder / "smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
+        own = int((folder / "smaps_rollup").read_text().split("Pss_Anon:")[1].split()[0]) / 1024
         below = [x for file in folder.glob("task/*/children") for x in file.read_text().split()]
         return own + sum(map(megabytes, below))
     return 0.0

@@ -79,15 +79,9 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
     if isinstance(source, str) and names_a_class(source):
         return _load(user_agent(source), seed, networks, device)._replace(source=source)
 
-    name, _, run = source.partition(":") if isinstance(source, str) else ("", "", "")
-    game, named = named_agents().get(name, (None, None))
-    plays = game.name if game else ""
-    if named and named.make and named.uses:
-        used = _load(run or named.uses, seed, networks, device)
-        made = named.make(used.agent, seed)
-        return Loaded(as_player(made, game=plays), name, used.source, {}, used.custom)
-    if named and named.make and not run:
-        return Loaded(as_player(named.make(seed), game=plays), name, "baseline", {})
+    game, named = named_agents().get(source if isinstance(source, str) else "", (None, None))
+    if game and named and named.make:
+        return Loaded(as_player(named.make(seed), game=game.name), str(source), "baseline", {})
 
     path = find_checkpoint(source)
     saved = checkpoints.load(path)
@@ -96,7 +90,7 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
     player = as_player(recipe.load_agent(saved["weights"], seed, custom), game=recipe.game_name)
     if device and (network := getattr(player, "network", None)):
         network.to(device)
-    name, origin = (name, "shipped") if named and not run else (saved["name"], str(source))
+    name, origin = (str(source), "shipped") if named else (saved["name"], str(source))
     steps = saved["progress"]["steps"]
     return Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps, path)
 

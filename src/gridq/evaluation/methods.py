@@ -62,7 +62,7 @@ def method_rows(
     players: list[Loaded], results: list[list[Result]], task: Task, baseline: int
 ) -> list[Row]:
     """One row per method. An agent that is from no sweep counts as a method with one run."""
-    played = [
+    played: list[list[Row]] = [
         [
             result.summary()
             | {"source": run.source, "training_seed": run.recipe and run.recipe.seed}

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from gridq._support.user_code import file_and_class, names_a_class
 from gridq.adapter import as_player
 from gridq.catalog import Loaded, Source
-from gridq.display.progress import ProgressBar, say
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.isolation import AgentError, Isolation
 from gridq.evaluation.rollout import check_game
@@ -46,13 +46,7 @@ def load_submissions(
     sources: Sequence[Source | Loaded], isolation: Isolation
 ) -> list[Source | Loaded]:
     """The sources, with a stand-in for each `FILE.py:CLASS`."""
-    loaded = list(sources)
-    with ProgressBar("loading the agents") as bar:
-        for at, source in enumerate(sources):
-            if is_submission(source):
-                loaded[at] = _load(str(source), isolation)
-                bar.update((at + 1) / len(sources))
-    return loaded
+    return [_load(str(x), isolation) if is_submission(x) else x for x in sources]
 
 
 def _load(source: str, isolation: Isolation) -> Loaded:
