@@ -11,6 +11,7 @@ LAYERS = [
     {"errors", "seeds", "protocols"},
     {"display"},
     {"_support"},
+    {"migration"},
     {"settings", "checkpoints", "environment"},
     {"games"},
     {"config", "adapter"},

@@ -224,7 +224,9 @@ def test_gradients_are_clipped_as_the_config_says():
         settings = {"learning.max_grad_norm": norm, "learning.optimizer": "adamw", "steps": 1}
         gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, str(norm))
     lengths = [
-        torch.cat([x["exp_avg"].flatten() for x in saved["resume"]["optimizer"].values()]).norm()
+        torch.cat(
+            [x["exp_avg"].flatten() for x in saved["optimizer_states"][0]["state"].values()]
+        ).norm()
         for saved in (last("minesweeper-dqn", run) for run in ("0", "0.001"))
     ]
     assert lengths[0] > 0.01 and lengths[1].item() == pytest.approx(0.1 * 1e-3, rel=1e-3)

@@ -57,7 +57,7 @@ def test_a_run_trains_as_without_it_and_keeps_and_resumes_the_average():
     gridq.train(config, run_name="broken", resume=True)
     plain, whole, broken = (last(config, name) for name in ("plain", "whole", "broken"))
 
-    assert same(whole["resume"]["network"], plain["weights"])
+    assert all(x.equal(whole["state_dict"][f"network.{k}"]) for k, x in plain["weights"].items())
     assert not same(whole["weights"], plain["weights"])
     assert same(broken["weights"], whole["weights"])
     assert same(checkpoints.load(run.folders.best)["weights"], whole["weights"])

@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import signal
 from pathlib import Path
 
 import lightning as L
@@ -124,7 +125,7 @@ def test_lightnings_file_opens_everywhere_and_repeats_its_figures(weights_only):
     best = ModelCheckpoint(monitor="val/score", mode="max", save_weights_only=weights_only)
     trainer(max_steps=10, callbacks=[best], num_sanity_val_steps=0).fit(module, module.data)
     path, logged = best.best_model_path, pytest.approx(best.best_model_score.item())
-    assert ("ranks" in torch.load(path)["gridq"]) != weights_only
+    assert ("resume" in torch.load(path)) != weights_only
 
     loaded = QLearner.load_from_checkpoint(path)
     assert same(weights(loaded), dict(gridq.load_agent(path).network.state_dict()))
@@ -175,7 +176,8 @@ def test_no_loader_imports_what_a_file_names(monkeypatch):
     monkeypatch.syspath_prepend(".")
     saved = torch.load(fit.checkpoint_callback.best_model_path)
     for extra in ({"_instantiator": "trap.run"}, {"learning": {"algorithm": "trap.py:A"}}):
-        torch.save(saved | {"hyper_parameters": saved["hyper_parameters"] | extra}, "a.ckpt")
+        settings = dict.fromkeys(["config", "hyper_parameters"], saved["config"] | extra)
+        torch.save(saved | settings, "a.ckpt")
         with pytest.raises(InputError):
             QLearner.load_from_checkpoint("a.ckpt")
     assert checkpoints.load("a.ckpt") and not Path("imported").exists()
@@ -190,6 +192,37 @@ def test_the_command_takes_callbacks_and_loggers():
     assert run.progress.steps == last(CONFIG, "a")["progress"]["steps"] == 20
     assert len(curve(CONFIG, "a", "lr-Muon")) == len(curve(CONFIG, "a", "train/loss")) == 4
     assert "val/win_rate" in Path(logger.log_dir, "metrics.csv").read_text()
+
+
+@pytest.mark.parametrize("hook", ["on_validation_batch_start", "on_validation_end"])
+def test_a_resume_keeps_the_callbacks_state_and_the_loggers_steps(hook):
+    def callbacks():
+        stop = EarlyStopping("val/score", mode="max", patience=3, min_delta=100)
+        return {"callbacks": [stop, LearningRateMonitor("step")], "loggers": [CSVLogger(".")]}
+
+    def interrupt(trainer, *_):
+        if trainer.global_step == 10:
+            signal.raise_signal(signal.SIGINT)
+
+    settings, own = TINY[CONFIG] | {"steps": 50, "validation.times": 10}, callbacks()
+    own["callbacks"].append(LambdaCallback(**{hook: interrupt}))
+    assert gridq.train(CONFIG, settings, "a", **own).progress.steps in (10, 11)
+    own = callbacks()
+    # The first validation sets the best score, and the next three use up the patience.
+    assert gridq.train(CONFIG, resume=True, **own).progress.steps == 20
+    file = Path(own["loggers"][0].log_dir, "metrics.csv")
+    rows = csv.DictReader(file.read_text().splitlines())
+    assert [row["step"] for row in rows if row["train/loss"]] == ["14", "19"]
+
+
+def test_a_callbacks_state_never_spoils_the_runs_file():
+    class Odd(L.Callback):
+        def state_dict(self):
+            return {"folder": Path()}
+
+    with pytest.warns(UserWarning, match="Odd is not plain data"):
+        gridq.train(CONFIG, TINY[CONFIG] | {"steps": 1}, "a", callbacks=[Odd()])
+    assert last(CONFIG, "a")["callbacks"] == {}
 
 
 def test_build_warns_of_settings_that_it_cannot_honour():

@@ -79,7 +79,7 @@ def test_a_plain_trainer_saves_and_resumes_both_processes():
     Path("script.py").write_text(SCRIPT.replace("SETTINGS", repr(settings)))
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, timeout=240)
     assert done.returncode == 0, done.stderr.decode()
-    first, second = torch.load("saved/step=6.ckpt")["gridq"]["ranks"]
+    first, second = torch.load("saved/step=6.ckpt")["resume"]["ranks"]
     assert not same(first["data"]["buffer"], second["data"]["buffer"])
 
 

@@ -45,6 +45,7 @@ def assert_same_run(config, first, second):
     for saved in (a, b):
         del saved["progress"]["seconds"], saved["progress"]["validated_seconds"]
         del saved["resume"]["overridden"], saved["resume"]["latest"]
+        saved.pop("loops", None)  # Lightning's counts of validations
     assert same(a, b)
     for tag in ("train/epsilon", "train/score", "val/score"):
         assert curve(config, first, tag) == curve(config, second, tag)

@@ -33,9 +33,9 @@ class Choice(NamedTuple):
 class Algorithm(nn.Module):
     """A subclass says how to `explore`, what the `target` is, and the `loss` between the two.
 
-    Any attribute that it adds is saved and resumed, any layer is trained, and anything that it
-    passes to `record` is logged. Further arguments of its `__init__` become the settings
-    `learning.options.NAME`.
+    Its layers are trained, and anything that it passes to `record` is logged. Its `state_dict` is
+    saved and resumed, and so are attributes that hold numbers, tensors and the like. Further
+    arguments of its `__init__` become the settings `learning.options.NAME`.
 
     recipe: the run's settings, such as `recipe.learning.gamma`.
     network: the network to train.
@@ -229,12 +229,14 @@ class Algorithm(nn.Module):
         return means
 
     def saved_state(self) -> dict[str, Any]:
-        """Layers and buffers as `tensors`, and every other attribute among the `fields`."""
+        """Its `state_dict` as `tensors`, and its plain attributes as `fields`."""
         return fields.saved_state(self, self._as_made())
 
     def restore(self, state: dict[str, Any], device: torch.device) -> None:
         """Take on a `state` that `saved_state` gave. Tensors that are made anew go to `device`."""
-        fields.restore(self, self._as_made(), state, device)
+        self._as_made()
+        fields.restore(self, state, device)
+        self.load_state_dict(self.state_dict() | state["tensors"])
 
     def _as_made(self) -> fields.Start:
         """Noted at the first call, which comes before the first move."""

@@ -30,6 +30,7 @@ from gridq.protocols import Agent, Batch, Output
 from gridq.settings import NeuralRecipe
 
 AGREE_EVERY = 10  # steps between the processes' looks at the clock
+TRY_SAVING_AT = 3  # the step, so that state which cannot be saved is refused before much is lost
 
 
 class QLearner(LightningModule):
@@ -262,6 +263,8 @@ class QLearner(LightningModule):
 
     def on_train_batch_end(self, *_: Any) -> None:
         self.follow_budget()
+        if self.steps == TRY_SAVING_AT and self.trainer.checkpoint_callbacks:
+            self.algorithm.saved_state()
 
     def follow_budget(self) -> None:
         self.progress = self.budget.used(self.steps, self.seconds)
@@ -352,7 +355,7 @@ class QLearner(LightningModule):
         weights_only: bool | None = None,
         strict: bool | None = None,
     ) -> Self:
-        """From Lightning's file or gridq's, a run's folder or a shipped agent's name.
+        """From a checkpoint file, a run's folder or a shipped agent's name.
 
         Lightning's own method would import a class that the file names. This one never does,
         so give your own classes again.

@@ -1,16 +1,17 @@
 """The callbacks and the logger that make a Trainer a run. They must come in this file's order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, cast
 
-import torch
 from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint, EarlyStopping, ModelCheckpoint
 from lightning.pytorch.loggers import Logger
+from torch import Tensor
 
-from gridq.evaluation.validation import board_groups
-from gridq.learning import saving
 from gridq.learning.module import AGREE_EVERY, QLearner
+from gridq.runs.checkpoint_io import LAST
 from gridq.runs.monitor import Monitor
+from gridq.runs.run import Run
 from gridq.runs.saver import Saver
 from gridq.runs.signals import Signals
 
@@ -63,39 +64,13 @@ class Stopping(Callback):
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         self.signals.defer()
         self.agree(trainer, module)
+        if not module.logged:  # it was abandoned, so there are no figures for these to judge
+            callbacks, judges = cast(Any, trainer).callbacks, (EarlyStopping, ModelCheckpoint)
+            callbacks[:] = [each for each in callbacks if not isinstance(each, judges)]
 
     def agree(self, trainer: Trainer, module: QLearner) -> None:
         self.run.stopped_by = max(module.processes.share(self.signals.caught))
         trainer.should_stop |= bool(self.run.stopped_by)
-
-
-class Saving(Callback):
-    """Writes gridq's checkpoints, which are atomic and hold every process's replay."""
-
-    def __init__(self, saver: Saver) -> None:
-        self.saver, self.steps = saver, -1
-
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        self.save(module)
-
-    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        if self.saver.due():
-            self.save(module)
-
-    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if module.logged:
-            self.saver.after_validation(saving.weights_of(module), module.logged["val/win_rate"])
-            self.save(module)
-
-    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        """A run is one epoch. By `on_train_end`, Lightning's averaging has replaced the weights."""
-        if self.steps != module.steps:  # a user's callback has stopped the run
-            self.save(module)
-
-    def save(self, module: QLearner) -> None:
-        module.check_health()
-        self.saver.run.progress.moves, self.steps = module.moves(), module.steps
-        self.saver.save_last(saving.weights_of(module), saving.resume_state(module))
 
 
 class Validating(Callback):
@@ -104,31 +79,55 @@ class Validating(Callback):
     The Trainer is set to validate after every step, and this turns that off until one is due.
     """
 
-    def __init__(
-        self, monitor: Monitor, ours: list[Callback], averaging: Sequence[Callback] = ()
-    ) -> None:
-        self.run, self.ours, self.averaging = monitor.run, ours, averaging
+    def __init__(self, run: Run) -> None:
+        self.run = run
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        if not self.run.validation_due():
-            return
-        # The run was stopped in the middle of one, and Lightning would take a step first.
-        for callback in self.averaging:
-            callback.on_validation_epoch_start(trainer, module)
-        module.on_validation_epoch_start()
-        place = trainer.global_rank, trainer.world_size, module.device.type == "cpu"
-        for boards in board_groups(self.run.recipe.validation.games, *place):
-            for callback in self.ours:
-                callback.on_validation_batch_start(trainer, module, boards, 0)
-            module.validation_step(torch.tensor(boards, dtype=torch.long), 0)
-        for callback in self.averaging:
-            callback.on_validation_epoch_end(trainer, module)
-        module.conclude("val")
-        for callback in self.ours:
-            callback.on_validation_end(trainer, module)
+        # If the run was stopped in the middle of one, Lightning would take a step first.
+        if self.run.validation_due():
+            loop = trainer.fit_loop.epoch_loop.val_loop
+            trainer.limit_val_batches, trainer.validating, loop.restarting = 1.0, True, False
+            loop.run()
+            trainer.limit_val_batches, trainer.training = 0, True
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         trainer.limit_val_batches = 1.0 if self.run.validation_due() else 0
+
+
+class Saving(Checkpoint):
+    """Writes `last.ckpt` and `best.ckpt`. It comes last, to save what the others made of a step."""
+
+    def __init__(self, saver: Saver) -> None:
+        self.saver, self.steps = saver, -1
+        self.validated: dict[str, Tensor] = {}
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        self.save(trainer, module)
+
+    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
+        if self.saver.due():
+            self.save(trainer, module)
+
+    def on_validation_epoch_start(self, trainer: Trainer, module: Any) -> None:
+        """By the end of a validation, Lightning's `WeightAveraging` has swapped these out again."""
+        weights = module.played.state_dict()
+        self.validated = {name: x.to("cpu", copy=True) for name, x in weights.items()}
+
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
+        if module.logged:
+            self.saver.after_validation(self.validated, module.logged["val/win_rate"])
+            self.save(trainer, module)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        """A run is one epoch. By `on_train_end`, Lightning's averaging has replaced the weights."""
+        if self.steps != module.steps:  # a user's callback has stopped the run
+            self.save(trainer, module)
+
+    def save(self, trainer: Trainer, module: QLearner) -> None:
+        module.check_health()
+        self.saver.run.progress.moves, self.steps = module.moves(), module.steps
+        trainer.save_checkpoint(LAST, weights_only=False)
+        self.saver.saved_at = module.seconds  # in the processes that write nothing too
 
 
 class JournalLogger(Logger):

@@ -11,17 +11,16 @@ from typing import Any, NamedTuple, cast
 import torch
 import torch.distributed as dist
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar, WeightAveraging
+from lightning.pytorch.callbacks import ModelSummary, ProgressBar
 from lightning.pytorch.loggers import Logger
-from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.strategies import DDPStrategy, Strategy
 
-from gridq import checkpoints
 from gridq._support.devices import bf16_problem, choose_accelerator, tf32
 from gridq.errors import InputError
 from gridq.learning.module import QLearner
 from gridq.learning.processes import Processes
 from gridq.runs.callbacks import JournalLogger, Recording, Saving, Stopping, Validating
+from gridq.runs.checkpoint_io import RunIO
 from gridq.runs.forks import check_can_fork, fit_in_forks, will_fork
 from gridq.runs.monitor import Monitor
 from gridq.runs.saver import Saver
@@ -33,21 +32,6 @@ HARMLESS = (
     "The `srun` command is available on your system but is not used",
     r"`isinstance\(treespec, LeafSpec\)` is deprecated",  # Lightning's own use of torch
 )
-
-
-class Opened(TorchCheckpointIO):
-    """Hands Lightning the run's checkpoint, which is checked and migrated already."""
-
-    def __init__(self, saved: dict[str, Any] | None) -> None:
-        super().__init__()
-        self.saved = saved
-
-    def load_checkpoint(self, path: Any, *rest: Any, **named: Any) -> dict[str, Any]:
-        if not self.saved or Path(path).name != "last.ckpt":  # a file of Lightning's own
-            return super().load_checkpoint(path, *rest, **named)
-        contents = {checkpoints.LIGHTNING: "2.6.0"} | self.saved  # version 1 has no such key
-        self.saved.clear()  # it holds a second copy of every process's replay
-        return contents
 
 
 class Refusal(Callback):
@@ -119,27 +103,25 @@ def make_trainer(
     saved: dict[str, Any] | None,
     callbacks: Sequence[Callback],
     loggers: Sequence[Logger],
-    precision: str | None = None,
+    precision: str,
 ) -> Trainer:
     """It has no limits of its own, so the module follows the config's budget."""
     recipe, settings = module.recipe, module.recipe.trainer
-    ours = [Recording(monitor), Stopping(monitor, signals), Saving(Saver(monitor.run))]
+    saver = Saver(monitor.run)
+    first = [Recording(monitor), Stopping(monitor, signals)]
     module.data.epoch = sys.maxsize
 
     def given(kind: type) -> bool:
         return any(isinstance(callback, kind) for callback in callbacks)
 
-    # A step must have joined the average before it is saved.
-    averaging = [each for each in callbacks if isinstance(each, WeightAveraging)]
-    others = [each for each in callbacks if not isinstance(each, WeightAveraging)]
     return Trainer(
         **settings.model_dump(exclude={"accelerator", "strategy", "precision", "compile"}),
-        precision=cast(Any, precision or settings.precision),
+        precision=cast(Any, precision),
         accelerator=accelerator,
         strategy=_strategy(settings, accelerator),
-        callbacks=[*averaging, *ours, Validating(monitor, ours, averaging), *others],
+        callbacks=[*first, *callbacks, Validating(monitor.run), Saving(saver)],
         logger=[*loggers, JournalLogger(monitor, module)],
-        plugins=[Opened(saved)],
+        plugins=[RunIO(saver, saved)],
         max_epochs=-1,
         log_every_n_steps=recipe.log_every,
         val_check_interval=1,
@@ -148,7 +130,6 @@ def make_trainer(
         num_sanity_val_steps=0,
         # Under SLURM, Lightning loads any hpc_ckpt file that it finds in this folder.
         default_root_dir=Path("checkpoints", module.config_name),
-        enable_checkpointing=given(Checkpoint),
         enable_progress_bar=given(ProgressBar),
         enable_model_summary=given(ModelSummary),
     )

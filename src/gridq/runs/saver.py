@@ -27,12 +27,14 @@ class Saver:
         late = run.progress.seconds - self.saved_at >= SAVE_SECONDS
         return late or run.over or run.validation_due()
 
-    def save_last(self, weights: dict[str, Any], state: dict[str, Any]) -> None:
+    def save_last(self, parts: dict[str, Any]) -> None:
+        """`parts` has the `weights`, the state to `resume` from, and any of Lightning's own."""
         run = self.run
         if run.folders:
             self.mend_folder(run.folders)
-            resume = state | {"overridden": run.overridden, "latest": run.latest}
-            checkpoints.save(run.contents(weights) | {"resume": resume}, run.folders.last)
+            resume = parts["resume"] | {"overridden": run.overridden, "latest": run.latest}
+            contents = parts | run.contents(parts["weights"]) | {"resume": resume}
+            checkpoints.save(contents, run.folders.last)
             run.has_saved, self.written = True, stamp_of(run.folders.last)
         self.saved_at = run.progress.seconds
 

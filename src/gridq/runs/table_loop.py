@@ -14,7 +14,7 @@ def train_plainly(run: Run, training: PlainTraining, monitor: Monitor, signals: 
     progress, saver = run.progress, Saver(run)
 
     def save() -> None:
-        saver.save_last(training.weights(), training.resume_state())
+        saver.save_last({"weights": training.weights(), "resume": training.resume_state()})
 
     def validate() -> None:
         trial = Trial(run.recipe.validation_task(), training.agent(tie_seed(progress.steps)))

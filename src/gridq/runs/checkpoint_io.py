@@ -1,0 +1,48 @@
+"""How a run's Trainer writes and reads `last.ckpt`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from lightning.fabric.utilities.apply_func import move_data_to_device
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from gridq.checkpoints import is_plain
+from gridq.runs.saver import Saver
+
+LAST = "the run's last.ckpt"  # stands for its path, which only the first process knows
+
+
+class RunIO(TorchCheckpointIO):
+    """Any other file, such as that of a user's `ModelCheckpoint`, is left to Lightning.
+
+    saved: the checkpoint to resume from, which is checked and migrated already.
+    """
+
+    def __init__(self, saver: Saver, saved: dict[str, Any] | None) -> None:
+        super().__init__()
+        self.saver, self.saved = saver, saved
+        self.loops: dict[int, Any] = {}  # the latest save's, by its step
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        if path != LAST:
+            return super().save_checkpoint(checkpoint, path, storage_options)
+        # Resumed from the end of a validation, Lightning would miscount the steps that it logs.
+        # So a step's second save keeps the place in the loops that its first one had.
+        step = checkpoint["global_step"]
+        self.loops = {step: self.loops.get(step, checkpoint["loops"])}
+        checkpoint["loops"] = self.loops[step]
+        for parts in (checkpoint["callbacks"], checkpoint):
+            for name in [name for name, part in parts.items() if not is_plain(part)]:
+                del parts[name]  # or the file would not open
+                warnings.warn(f"{name} is not plain data, so a resume forgets it", stacklevel=2)
+        self.saver.save_last(move_data_to_device(checkpoint, "cpu"))
+
+    def load_checkpoint(self, path: Any, *rest: Any, **named: Any) -> dict[str, Any]:
+        if not self.saved or Path(path).name != "last.ckpt":
+            return super().load_checkpoint(path, *rest, **named)
+        contents = dict(self.saved)
+        self.saved.clear()  # it holds a second copy of every process's replay
+        return contents
