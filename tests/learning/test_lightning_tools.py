@@ -90,6 +90,7 @@ def test_an_update_is_a_step_of_the_optimiser():
             return super().target(batch)
 
     module = learner(CONFIG, algorithm=Noting)
+    torch.optim.AdamW(module.parameters())  # after which Muon must still run each hook once
     # An epoch's last step has only the two batches that are left.
     fit = trainer(max_epochs=2, limit_train_batches=5, accumulate_grad_batches=3)
     with register_optimizer_step_pre_hook(lambda *_: events.append("step")):

@@ -99,7 +99,9 @@ class Muon(torch.optim.AdamW):
                 self.move(weight, cast(Tensor, weight.grad))
         for weight in weights:
             weight.grad = None  # so that AdamW skips it
-        super().step()
+        # Once any AdamW exists, torch wraps its step in the hooks, which have run round this one.
+        adamw: Any = torch.optim.AdamW.step
+        (adamw.__wrapped__ if hasattr(adamw, "hooked") else adamw)(self)
         return loss
 
     def momentum(self, weight: Tensor) -> Tensor:
