@@ -40,8 +40,9 @@ def measure(*words: str) -> tuple[float, float, list[int]]:
         began, peak = time.monotonic(), 0.0
         process = subprocess.Popen([sys.executable, *words], stdout=out, env=environment_of(ROOT))
         while process.poll() is None:
-            peak = max(peak, megabytes(process.pid))
-            time.sleep(0.2)
+            # A reading that a fork falls into counts the shared pages twice.
+            peak = max(peak, min(megabytes(process.pid) for _ in range(3)))
+            time.sleep(0.5)
         out.seek(0)
         return time.monotonic() - began, peak, [row["wins"] for row in json.load(out)["results"]]
 

@@ -126,14 +126,18 @@ class _Turn:
         return answer
 
     def kill(self) -> None:
-        with suppress(AttributeError, OSError):  # Windows has no groups, or this one is empty
-            os.killpg(self.process.pid, signal.SIGKILL)
+        _kill_group(self.process.pid)
         self.process.kill()
 
     def close(self) -> None:
         self.kill()
         self.process.join()
         self.pipe.close()
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(AttributeError, OSError):  # Windows has no groups, or this one is empty
+        os.killpg(leader, signal.SIGKILL)
 
 
 # The rest runs in the agent's process.
@@ -162,6 +166,7 @@ def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
+    _kill_group(os.getpid())
     os._exit(1)
 
 
