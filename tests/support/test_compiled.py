@@ -1,7 +1,6 @@
 """Compiled code is kept between runs, but never past an edit to anything that it uses."""
 
 import runpy
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +9,7 @@ import numba
 import pytest
 
 from gridq._support.compiled import compiled
+from gridq._support.digests import module_digest
 
 
 @pytest.mark.parametrize("writable", [True, False])
@@ -81,42 +81,34 @@ def run_again(tmp_path, monkeypatch):
     forget()
 
 
-def test_an_edit_recompiles_exactly_when_it_changes_what_the_code_uses(run_again):
-    assert [run_again(), run_again()] == [(130, True), (130, False)]
+def test_an_edit_to_the_file_or_to_any_that_it_imports_recompiles(run_again):
+    assert run_again() == (130, True)
+    Path("edited_other.py").write_text("STEP = 5")
+    assert run_again() == (130, False)
     for name, old, new, expected in [
-        ("constants", "1, 10, 0, 0", "1, 10, 0, 7", (130, False)),
-        ("inner", "    return", "    # a remark\n    return", (130, False)),
-        ("inner", "x + STEP", "x - STEP", (110, True)),
-        ("constants", "= 1, 10", "= 2, 10", (100, True)),
-        ("constants", "10, 0, 7", "10, 1, 7", (110, True)),
-        ("constants", "2, 10, 1", "2, 20, 1", (120, True)),
-        ("constants", "= 100", "= 200", (220, True)),
-        ("constants", "low: int\n    high", "high: int\n    low", (220, True)),
+        ("inner", "x + STEP", "x - STEP", 110),
+        ("constants", "= 1, 10", "= 2, 10", 100),
+        ("constants", "low: int\n    high", "high: int\n    low", 100),
     ]:
-        path = Path(f"edited_{name}.py")
-        path.write_text(path.read_text().replace(old, new))
-        assert run_again() == expected, new
+        edit(name, old, new)
+        assert run_again() == (expected, True), new
 
 
-def test_a_constant_that_is_set_for_a_while_does_not_reach_the_next_run(run_again):
-    def compile_with_another_step():
-        inner = sys.modules["edited_inner"]
-        inner.STEP = 3
-        inner.step.compile((numba.int64, numba.types.Omitted(0)))
-        inner.STEP = 1
-
-    assert run_again(compile_with_another_step)[0] == 150
-    assert run_again()[0] == 130
+def test_code_that_was_imported_before_an_edit_does_not_reach_the_next_run(run_again):
+    assert run_again(lambda: edit("constants", "= 1, 10", "= 3, 10"))[0] == 130
+    assert run_again()[0] == 150
 
 
-def test_our_own_code_has_the_same_keys_in_every_process():
-    program = """
-from gridq._support.compiled import _digest
-from gridq.minesweeper.solvers import counting, endgame, fifty_fifty, guess_scoring
-from gridq.sudoku import symmetry
-from gridq.sudoku.puzzles import generator, solver
-for module in counting, endgame, fifty_fifty, guess_scoring, symmetry, generator, solver:
-    print(*(_digest(x.py_func) for x in vars(module).values() if hasattr(x, "py_func")))
-"""
-    ours, other = (subprocess.check_output([sys.executable, "-c", program]) for _ in range(2))
-    assert ours == other and len(set(ours.split())) > 20
+def edit(name, old, new):
+    path = Path(f"edited_{name}.py")
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_module_of_a_package_counts_with_what_it_imports_indirectly():
+    files = {"__init__": "", "a": "from pack import b", "b": "from .c import X", "c": "X = 1"}
+    Path("pack").mkdir()
+    for name, text in files.items():
+        Path(f"pack/{name}.py").write_text(text)
+    before = module_digest(Path("pack/a.py").absolute())
+    Path("pack/c.py").write_text("X = 2")
+    assert module_digest(Path("pack/a.py").absolute()) != before
