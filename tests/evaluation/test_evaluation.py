@@ -12,7 +12,6 @@ from gridq.evaluation.statistics import mean_interval, wilson_interval
 from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
-from gridq.runs.sweep import plan
 from gridq.runs.train import train
 
 SHIPPED = [name for name in named_agents() if name not in NOT_SHIPPED]
@@ -119,8 +118,7 @@ def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
 def test_the_latest_run_may_be_of_your_own_config_but_never_of_a_sweep(gridq):
     Path("own.yaml").write_text("{extends: minesweeper-tabular, steps: 10}")
     train("own.yaml", TINY["minesweeper-tabular"], "mine")
-    (trial,) = plan("own.yaml", {}, [0], "sweep", {})
-    train("own.yaml", TINY["minesweeper-tabular"], trial.folders.run)
+    train("own.yaml", TINY["minesweeper-tabular"], "sweep,seed=0")
     out = gridq("compare", "--latest", "own", "--games", 1, "--json")[1]
     assert json.loads(out)["results"][0]["source"] == str(Path("checkpoints/own/mine"))
 

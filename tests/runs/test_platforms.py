@@ -16,7 +16,7 @@ from lightning.pytorch.callbacks import LambdaCallback
 from gridq import checkpoints, train
 from gridq.cli import main
 from gridq.learning.optimizers import make_optimizer
-from gridq.runs import sweep
+from gridq.runs.pool import Pool
 
 CONFIG = "minesweeper-dqn"
 COMMAND = ["train", CONFIG, *flags(TINY[CONFIG]), "--steps=10"]
@@ -142,7 +142,7 @@ def test_a_save_waits_for_a_reader_that_holds_the_file_as_on_windows(monkeypatch
     assert torch.load("a.ckpt")["name"] == "new"
 
 
-def test_on_windows_a_sweep_asks_its_runs_to_stop(monkeypatch):
+def test_on_windows_a_pool_asks_its_runs_to_stop(monkeypatch):
     calls = []
 
     class Child:
@@ -161,9 +161,8 @@ def test_on_windows_a_sweep_asks_its_runs_to_stop(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", Child)
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
     monkeypatch.setattr(signal, "CTRL_BREAK_EVENT", 1, raising=False)
-    trials = sweep.plan("minesweeper-tabular", {}, [0], "a", {})
-    with pytest.raises(KeyboardInterrupt):
-        sweep.run_all("minesweeper-tabular", trials, {}, 1)
+    with pytest.raises(KeyboardInterrupt), Pool([["train", CONFIG]], 1) as pool:
+        list(pool)
     assert calls == [512, 1, "waited"]
 
 

@@ -1,6 +1,7 @@
 """A run starts from what it was told to, says what it is made from, and loses no work."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,7 @@ def test_a_file_resumes_after_the_config_that_it_extends_was_retuned(monkeypatch
     train("mine.yaml", BRIEF)
     retuned = find_config("mine.yaml")
     retuned.settings["learning"]["gamma"] = 0.77
-    monkeypatch.setattr(training, "find_config", lambda _: retuned)
+    monkeypatch.setattr("gridq.runs.resume.find_config", lambda _: retuned)
     assert train("mine.yaml", {"steps": 3}, resume=True).recipe.learning.gamma != 0.77
 
 
@@ -74,9 +75,13 @@ def test_a_resume_warns_of_an_edit_to_the_class_or_to_what_it_imports(capsys, mo
     text = "from gridq.learning.dqn import DQN\nfrom my_rate import RATE\nclass Mine(DQN): x = 1"
     Path("mine.py").write_text(text)
     own, first = {"algorithm": "mine.py:Mine"}, origin_of(algorithm="mine.py:Mine")
+
+    def origin():
+        return last(CONFIG, "a")["origin"]
+
     train(CONFIG, BRIEF, "a", **own)
     train(CONFIG, {"steps": 3}, resume=True, **own)
-    assert "changed" not in capsys.readouterr().err and not changes(last(CONFIG, "a"), first)
+    assert "changed" not in capsys.readouterr().err and not changes(origin(), first)
 
     Path("mine.py").write_text(text.replace("x = 1", "x = 2"))
     second = origin_of(**own)
@@ -84,7 +89,7 @@ def test_a_resume_warns_of_an_edit_to_the_class_or_to_what_it_imports(capsys, mo
     assert first != second != origin_of(**own)
     train(CONFIG, {"steps": 4}, resume=True, **own)
     assert "your algorithm has changed" in capsys.readouterr().err
-    assert changes(last(CONFIG, "a"), first) == changes(last(CONFIG, "a"), origin_of(**own)) != []
+    assert changes(origin(), first) == changes(origin(), origin_of(**own)) != []
 
 
 def test_a_notebooks_class_has_a_digest_of_its_code_and_constants():
@@ -105,6 +110,32 @@ class Mine(Base):
     edits = [("0.1", "0.2"), ("2 * x", "3 * x"), ("= 3", "= 4"), ("=4", "=5"), (") - ", ") + ")]
     assert len({digest(), *(digest(*edit) for edit in edits)}) == 6
     assert digest() == digest("[], 5", "[1], 6") == digest("\ndef", "\n\n# a note\ndef")
+
+
+@pytest.mark.parametrize("kind", ["file", "notebook"])
+def test_an_unchanged_class_has_the_digest_that_the_release_stored(kind, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("kept_rate.py").write_text("RATE = 0.5\n")
+    text = "from gridq.learning.dqn import DQN\nfrom kept_rate import RATE\nclass Mine(DQN):\n"
+    text += "    def target(self, batch, bonus=2): return RATE * super().target(batch)\n"
+    Path("mine.py").write_text(text)
+    if kind == "file":
+        assert origin_of(algorithm="mine.py:Mine")["algorithm"] == "2edacaa91aa892654171e709"
+    elif sys.version_info[:2] != (3, 11):
+        pytest.skip("each Python has its own bytecode")
+    else:
+        exec(text, names := {"__name__": "__main__"})
+        assert origin_of(algorithm=names["Mine"])["algorithm"] == "bae1313776f967ca0d4e006a"
+
+
+def test_a_run_resumes_when_its_name_is_no_config_any_more(gridq):
+    Path("gone.yaml").write_text("extends: minesweeper-tabular\ntable: {gamma: 0.5}")
+    train("gone.yaml", {"steps": 2, "validation.games": 1})
+    Path("gone.yaml").unlink()
+    assert gridq("train", "gone", "--resume", "--steps=4")[0] == 0
+    assert train("gone", {"steps": 5}, resume=True).recipe.table.gamma == 0.5
+    for words in ([], ["--resume-or-start", "--run=new"]):
+        assert "unknown config" in gridq("train", "gone", *words)[2]
 
 
 def test_starting_weights_are_told_apart_by_their_values():

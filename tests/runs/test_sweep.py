@@ -1,20 +1,23 @@
 """Sweeps, and their methods compared across seeds."""
 
 import csv
+import io
 import json
+import lzma
 import re
-import shutil
-from contextlib import nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
 import pytest
-from helpers import TINY, events, flags, last, same
+import torch
+from helpers import ROOT, TINY, events, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
 from gridq.cli import main
-from gridq.runs import sweep as sweeping
+from gridq.evaluation.sweeps import read_run
+from gridq.sudoku.grid import to_line
 
 TABLE = {"steps": 60, "validation.board": "4x4/2", "validation.games": 40, "validation.times": 2}
 COMMAND = ["sweep", "minesweeper-tabular", *flags(TABLE)]
@@ -47,11 +50,12 @@ def trained(monkeypatch):
     """Run a sweep's commands in this process, to save the imports, and list them."""
     seen = []
 
-    def pool(commands, jobs):
-        seen.extend(commands)
-        return nullcontext((number, main(x), "") for number, x in enumerate(commands))
+    def submit(_, function, job):
+        seen.append(job.words)
+        (future := Future()).set_result((main(list(job.words)), ""))
+        return future
 
-    monkeypatch.setattr(sweeping, "Pool", pool)
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", submit)
     Path("mine.py").write_text(CLASSES)
     return seen
 
@@ -199,17 +203,60 @@ def test_an_edited_config_is_refused_also_for_new_seeds(gridq, trained):
         assert "table.gamma 0.5, not 0.1" in gridq(*command, seeds)[2]
 
 
-def test_an_earlier_releases_sweep_is_finished_with_its_own_settings(gridq, trained):
-    gridq(*COMMAND, "--seeds=0")
-    shutil.rmtree("sweeps")
+def test_a_sweep_and_its_comparison_refuse_runs_of_an_edited_puzzle_file(gridq, trained):
+    solved = to_line(pattern_board())
+    settings = TINY["sudoku-hindsight"] | {"steps": 1, "validation.times": 1, "play.rounds": 1}
+    settings |= {"validation.games": 1, "game.puzzles": "p.txt"}
+    command = ["sweep", "sudoku-hindsight", *flags(settings)]
+    Path("p.txt").write_text("\n".join(f"{solved[:at]}.{solved[at + 1 :]}" for at in range(20)))
+    assert gridq(*command, "--seeds=0")[0] == gridq(*command, "--seeds=0")[0] == 0
+    Path("p.txt").write_text("\n".join(f"{solved[:at]}..{solved[at + 2 :]}" for at in range(20)))
+    for seeds in ("--seeds=0", "--seeds=1"):
+        status, _, err = gridq(*command, seeds)
+        assert status == 2 and "another game.puzzles" in err and len(trained) == 1
+    assert gridq(*(word.replace("seed=0", "seed=1") for word in trained[0]))[0] == 0
+    assert "not seeds of one method" in gridq("compare", "sweeps/sudoku-hindsight/sweep")[2]
+
+
+def test_a_sweeps_results_are_checked_before_it_trains(gridq, trained):
+    Path(FOLDER, "results.csv").mkdir(parents=True)
+    status, _, err = gridq(*COMMAND)
+    assert status == 2 and "results.csv" in err and not trained
+
+
+@pytest.mark.parametrize("config", ["minesweeper-dqn", "deleted"])
+def test_an_earlier_releases_sweep_goes_on_with_its_own_settings(config, gridq, trained):
+    def put(run, saved):
+        Path("checkpoints", config, run).mkdir(parents=True)
+        torch.save(saved, Path("checkpoints", config, run, "last.ckpt"))
+
+    packed = ROOT / "tests/released/v2/minesweeper-dqn/last.ckpt.xz"
+    saved = torch.load(io.BytesIO(lzma.decompress(packed.read_bytes())))
+    saved["config"]["steps"] += 1  # so that it has not finished
+    saved["config"]["seed"] = 5
+    saved["resume"]["overridden"] = ["game.board", "seed"]
+    put("sweep,game.board=5x5_3,seed=5", saved)
+    own = read_run(Path("checkpoints", config, "sweep,game.board=5x5_3,seed=5")).recipe
+    for board, seeds in (("5x5/3", "4,5"), ("6x6/3", "4")):
+        status, _, err = gridq("sweep", config, f"--game.board={board}", f"--seeds={seeds}")
+        assert status == 0 and "goes on with its own settings" in err
+    for folder in Path("checkpoints", config).iterdir():
+        run = read_run(folder)
+        board = "6x6/3" if "6x6" in folder.name else "5x5/3"
+        varied = {
+            "seed": int(folder.name[-1]),
+            "game": own.game.model_copy(update={"board": board}),
+        }
+        assert run.finished and run.recipe == own.model_copy(update=varied)
+    rows = package.compare(f"sweeps/{config}/sweep", games=1)["results"]
+    assert [len(row["runs"]) for row in rows] == [2, 1]
+
+
+def test_a_run_without_a_record_of_its_class_is_not_called_edited(gridq, trained):
+    command = ["sweep", NET, *flags(SHORT), "--algorithm=mine.py:Cool"]
+    gridq(*command, "--seeds=0")
     (file,) = Path("checkpoints").rglob("last.ckpt")
-    saved = checkpoints.load(file)
-    today = saved["config"] | {"table": saved["config"]["table"] | {"learning_rate": 0.5}}
-    older = today | {"game": {"board": "5x5/3", "first_click": "safe"}}
-    for seeds, config in (("0,1", older), ("0,1,2", today)):  # a resume saves today's keys
-        checkpoints.save(saved | {"config": config}, file)
-        status, _, err = gridq(*COMMAND, f"--seeds={seeds}")
-        assert status == 0 and "has changed since this sweep began (table.learning_rate)" in err
-    files = list(Path("checkpoints").rglob("last.ckpt"))
-    assert [checkpoints.load(x)["config"]["table"]["learning_rate"] for x in files] == [0.5] * 3
-    assert len(package.compare(FOLDER, games=1)["results"][0]["runs"]) == 3
+    torch.save({key: x for key, x in torch.load(file).items() if key != "origin"}, file)
+    status, _, err = gridq(*command, "--seeds=0,1")
+    assert status == 0 and "no record of its algorithm" in err and len(trained) == 2
+    assert "use another --name" in gridq(*command[:-1])[2]

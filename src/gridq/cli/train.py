@@ -7,6 +7,7 @@ from argparse import Namespace
 from gridq.cli.output import print_table
 from gridq.config.recipes import explained_settings, find_config, recipe_for
 from gridq.display.progress import say
+from gridq.runs.jobs import stop_with_sweep
 from gridq.runs.train import train
 
 
@@ -16,6 +17,7 @@ def run(arguments: Namespace) -> int:
             arguments.config, arguments.overrides, arguments.network, arguments.algorithm
         )
         return 0
+    stop_with_sweep()
     result = train(
         arguments.config,
         arguments.overrides,

@@ -16,10 +16,12 @@ from gridq.config.parsing import flatten
 from gridq.config.recipes import saved_recipe
 from gridq.display.progress import say
 from gridq.errors import InputError
+from gridq.migration.runs import with_origin
 from gridq.settings import NeuralRecipe, Recipe
 
 # The best of several validations would flatter a run, and an unsteady method most of all.
 CHECKPOINT = "last.ckpt"
+FILES = ("game.puzzles", "validation.puzzles")  # the settings that name a file
 _NO_MATTER = ("seed", "threads", "trainer.", "log_every")  # in which one method's runs may differ
 _KEPT = ("config", "progress", "history", "init", "origin")
 
@@ -38,8 +40,8 @@ class SavedRun(NamedTuple):
 
     @property
     def origin(self) -> dict[str, str]:
-        """Digests of the user's classes and starting weights. Older runs have none."""
-        return dict(self.saved.get("origin", {}))
+        """Digests of the user's classes, starting weights and files."""
+        return dict(self.saved["origin"])
 
     @property
     def own(self) -> dict[str, str]:
@@ -61,8 +63,8 @@ class SavedRun(NamedTuple):
             facts = {"algorithm": built_in, "network": self.recipe.network.name} | facts
         versions = {
             f"version of {name}": self.origin[part][:6]
-            for part, name in self.own.items()
-            if part in self.origin
+            for part, name in (self.own | files_named(self.recipe)).items()
+            if self.origin.get(part)
         }
         return facts | {"init": None} | self.own | versions
 
@@ -73,8 +75,13 @@ class Method(NamedTuple):
     runs: list[SavedRun]
 
 
+def files_named(recipe: Recipe) -> dict[str, str]:
+    settings = flatten(recipe.model_dump())
+    return {key: settings[key] for key in FILES if settings.get(key)}
+
+
 def read_run(folder: Path) -> SavedRun:
-    saved = checkpoints.load(folder / CHECKPOINT)
+    saved = with_origin(checkpoints.load(folder / CHECKPOINT))
     kept = {key: saved[key] for key in _KEPT if key in saved}
     kept["overridden"] = saved.get("resume", {}).get("overridden", [])
     return SavedRun(folder, saved_recipe(saved, folder / CHECKPOINT), kept)

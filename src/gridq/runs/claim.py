@@ -9,6 +9,8 @@ from filelock import FileLock, Timeout
 from gridq._support.folders import RunFolders
 from gridq.errors import InputError
 
+LOCK = ".lock"
+
 
 class Overtaken(InputError):
     """Another process saved the run between this one's reading it and taking the lock."""
@@ -22,11 +24,22 @@ def stamp_of(path: Path) -> tuple[int, ...] | None:
     return None
 
 
+def is_claimed(checkpoints: Path) -> bool:
+    """Whether a process is training the run that has this folder."""
+    try:
+        if (checkpoints / LOCK).exists():
+            with FileLock(checkpoints / LOCK, timeout=0):
+                pass
+    except Timeout:
+        return True
+    return False
+
+
 class Claim:
     """The system drops the lock if this process dies."""
 
     def __init__(self, folders: RunFolders) -> None:
-        self.folders, self.path = folders, folders.checkpoints / ".lock"
+        self.folders, self.path = folders, folders.checkpoints / LOCK
         self.take()
 
     def take(self) -> None:

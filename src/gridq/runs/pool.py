@@ -5,8 +5,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from threading import Thread, current_thread, main_thread
 from typing import NamedTuple, Self
 
@@ -14,7 +13,6 @@ from typing import NamedTuple, Self
 class Ended(NamedTuple):
     number: int  # its place among the commands
     status: int  # as a shell gives it: 128 plus the number of a signal that killed it
-    last_line: str
 
 
 class Pool:
@@ -27,7 +25,6 @@ class Pool:
     def __init__(self, commands: Sequence[Sequence[str]], at_once: int, echo: bool = False) -> None:
         self.waiting, self.at_once, self.echo = deque(enumerate(commands)), at_once, echo
         self.running: dict[int, tuple[subprocess.Popen[str], Thread]] = {}
-        self.last_lines: dict[int, str] = {}
 
     def __enter__(self) -> Self:
         if current_thread() is main_thread():  # so that SIGTERM, like Ctrl-C, leaves the block
@@ -38,13 +35,12 @@ class Pool:
         while self.waiting or self.running:
             if self.waiting and len(self.running) < self.at_once:
                 number, words = self.waiting.popleft()
-                self.running[number] = start(words, partial(self._read, number))
+                self.running[number] = start(words, self.echo)
             for number, (process, reader) in list(self.running.items()):
                 if (status := process.poll()) is not None:
                     reader.join()
                     del self.running[number]
-                    line = self.last_lines.pop(number, "") if status >= 0 else "killed"
-                    yield Ended(number, status if status >= 0 else 128 - status, line)
+                    yield Ended(number, status if status >= 0 else 128 - status)
             time.sleep(0.05)
 
     def __exit__(self, *_: object) -> None:
@@ -56,16 +52,9 @@ class Pool:
         if current_thread() is main_thread():
             signal.signal(signal.SIGTERM, self.handler or signal.SIG_DFL)
 
-    def _read(self, number: int, line: str) -> None:
-        self.last_lines[number] = line.rstrip()
-        if self.echo:
-            sys.stderr.write(line)
 
-
-def start(
-    words: Sequence[str], on_line: Callable[[str], object] | None = None
-) -> tuple[subprocess.Popen[str], Thread]:
-    """Start `gridq WORDS`, and a thread that hands its output to `on_line`, or else to stderr."""
+def start(words: Sequence[str], echo: bool) -> tuple[subprocess.Popen[str], Thread]:
+    """Start `gridq WORDS`, and a thread that reads its output."""
     process = subprocess.Popen(
         [sys.executable, "-m", "gridq", *words],
         stdout=subprocess.PIPE,
@@ -80,7 +69,7 @@ def start(
         assert process.stdout is not None
         with process.stdout as lines:
             for line in lines:
-                (on_line or sys.stderr.write)(line)
+                sys.stderr.write(line * echo)
 
     reader = Thread(target=read)
     reader.start()

@@ -1,5 +1,7 @@
 """Finding the run to resume, and deciding which settings it goes on with."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -7,8 +9,9 @@ from pydantic import BaseModel, ValidationError
 from gridq import checkpoints
 from gridq._support.folders import RunFolders, newest_first
 from gridq.config.parsing import flatten, with_overrides
-from gridq.config.recipes import ConfigFile, make_recipe, saved_recipe
+from gridq.config.recipes import ConfigFile, find_config, make_recipe, saved_recipe
 from gridq.errors import InputError
+from gridq.migration.runs import with_origin
 from gridq.settings import Recipe
 
 BUDGET = ("steps", "minutes")
@@ -24,6 +27,18 @@ class _Ledger(BaseModel):
 
     overridden: list[str]
     latest: Latest
+
+
+def stored_config(source: str | Path, run_of: Callable[[str], RunFolders | None]) -> ConfigFile:
+    """As `find_config`. A name that is no config any more stands for the settings of its run."""
+    try:
+        return find_config(source)
+    except InputError:
+        stored = [folder.name for folder in Path("checkpoints").glob("*")]
+        if not (source in stored and (run := run_of(str(source)))):
+            raise
+    recipe = saved_recipe(checkpoints.load(run.last), run.last)
+    return ConfigFile(str(source), recipe.model_dump(mode="json"), shipped=True)
 
 
 def find_run(name: str, run: str | None, required: bool = True) -> RunFolders | None:
@@ -43,7 +58,7 @@ def load_run(
     folders: RunFolders, config: ConfigFile, overrides: dict[str, Any]
 ) -> tuple[Recipe, dict[str, Any]]:
     """The saved recipe with any new budget or hardware, and the checkpoint."""
-    saved = checkpoints.load(folders.last)
+    saved = with_origin(checkpoints.load(folders.last))
     if "resume" not in saved:
         raise InputError(f"{folders.last} holds an agent alone, without the state to resume from")
     try:

@@ -9,7 +9,7 @@ from gridq.catalog import initial_weights
 from gridq.config.recipes import ConfigFile, idle_notices, overrides_for, recipe_for
 from gridq.display.progress import say
 from gridq.runs.claim import Claim, Overtaken, stamp_of
-from gridq.runs.origin import changes, origin_of
+from gridq.runs.origin import changes, files_of, origin_of
 from gridq.runs.resume import BUDGET, load_run
 from gridq.runs.run import Run
 from gridq.settings import NeuralRecipe, Recipe
@@ -22,7 +22,10 @@ class Own(NamedTuple):
 
 
 class Start:
-    """A run that is ready to train: a new one, or the one in `folders`."""
+    """A run that is ready to train: the one in `folders`, or else a new one called `name`.
+
+    either: the user asked for whichever is needed, so one line must serve for both.
+    """
 
     def __init__(
         self,
@@ -30,16 +33,18 @@ class Start:
         settings: dict[str, Any] | None,
         own: Own,
         folders: RunFolders | None,
-        insists: bool,
+        name: str | None,
+        either: bool,
     ) -> None:
         self.config, self.own, self.folders = config, own, folders
+        self.name, self.either = name, either
         self.notices: list[str] = []  # said after the run's first line
         self.stamp = stamp_of(folders.last) if folders else None
         self.saved = None
         if folders:
             self.overrides = overrides_for(settings, own.network, own.algorithm)
             recipe, self.saved = load_run(folders, config, self.overrides)
-            self.check_unused_init(recipe, self.saved, insists)
+            self.check_unused_init(recipe, self.saved)
         else:
             recipe, self.overrides = recipe_for(config, settings, own.network, own.algorithm)
         if own.init is not None and not folders and isinstance(recipe, NeuralRecipe):
@@ -55,29 +60,28 @@ class Start:
     def warn(self, *notices: str) -> None:
         self.notices += [f"Warning: {notice}." for notice in notices]
 
-    def check_unused_init(self, recipe: Recipe, saved: dict[str, Any], insists: bool) -> None:
+    def check_unused_init(self, recipe: Recipe, saved: dict[str, Any]) -> None:
         """The line that started a run may go on with it, so its own `init` passes in silence."""
         init, self.own = self.own.init, self.own._replace(init=None)
         if init is None:
             return
-        if not insists:
+        if self.either:
             initial_weights(recipe, init)
-        if insists or "init" in changes(saved, origin_of(init=init)):
+        if not self.either or "init" in changes(saved["origin"], origin_of(init=init)):
             self.warn(f"--init {init} is ignored, as a resumed run goes on from its own weights")
 
     def note_origin(self) -> None:
-        run, origin = self.run, origin_of(*self.own)
-        if not self.saved:
-            run.origin = origin
-        for part in ("network", "algorithm"):
-            if run.origin and run.origin.get(part) != origin.get(part):
-                self.warn(f"the code of your {part} has changed since this run began")
-                run.origin[part] = "mixed"  # so that a sweep takes it for neither version
+        now = origin_of(*self.own) | files_of(self.run.recipe)
+        began = self.saved["origin"] if self.saved else now
+        edited = [part for part in changes(began, now) if part != "init"]  # a resume takes none
+        self.warn(*(f"your {part} has changed since this run began" for part in edited))
+        # So that a sweep takes it for neither version.
+        self.run.origin = began | dict.fromkeys(edited, "mixed")
 
-    def claim(self, name: str | None, cleanup: ExitStack, where: str, reuse_unsaved: bool) -> None:
+    def claim(self, cleanup: ExitStack, where: str) -> None:
         """The first process alone takes the folders, after every check has passed."""
         run = self.run
-        folders = self.folders or new_run(self.config.name, name, reuse_unsaved)
+        folders = self.folders or new_run(self.config.name, self.name, reuse_unsaved=self.either)
         run.claim = Claim(folders)
         cleanup.callback(run.release)
         if stamp_of(folders.last) != self.stamp:

@@ -6,19 +6,18 @@ Nothing here imports torch until the settings have been checked.
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gridq._support.folders import RunFolders
 from gridq.catalog import initial_weights
-from gridq.config.recipes import find_config
 from gridq.display.progress import say
 from gridq.errors import InputError, Interrupted, TrainingError
 from gridq.runs.claim import Overtaken
 from gridq.runs.launch import check_launcher
-from gridq.runs.resume import find_run
+from gridq.runs.resume import find_run, stored_config
 from gridq.runs.run import Run
 from gridq.runs.signals import Signals
 from gridq.runs.start import Own, Start
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 
     from gridq.learning.module import QLearner
     from gridq.runs.fit import Hardware
-    from gridq.runs.monitor import Monitor
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory")  # torch's words on a GPU and a CPU
@@ -65,21 +63,18 @@ def train(
     callbacks: Lightning callbacks, which join the run's own in its Trainer.
     loggers: Lightning loggers, likewise.
     """
-    config, own = find_config(source), Own(network, algorithm, init)
+
+    def to_resume(config: str) -> RunFolders | None:
+        return find_run(config, run_name, resume) if resume or resume_or_start else None
+
+    config, own = stored_config(source, to_resume), Own(network, algorithm, init)
     while True:
         with suppress(Overtaken):  # then it goes on from what the other process saved
-            folders = find_run(config.name, run_name, resume) if resume or resume_or_start else None
-            start = Start(config, overrides, own, folders, insists=resume)
-            claim = partial(start.claim, run_name, reuse_unsaved=resume_or_start)
-            return _train(start, claim, callbacks, loggers)
+            start = Start(config, overrides, own, to_resume(config.name), run_name, resume_or_start)
+            return _train(start, callbacks, loggers)
 
 
-def _train(
-    start: Start,
-    claim: Callable[[Monitor, str], None],
-    callbacks: Sequence[Callback],
-    loggers: Sequence[Logger],
-) -> Run:
+def _train(start: Start, callbacks: Sequence[Callback], loggers: Sequence[Logger]) -> Run:
     run, recipe, saved, own = start.run, start.run.recipe, start.saved, start.own
     if run.over and not run.validation_due():
         for notice in start.notices:
@@ -101,7 +96,7 @@ def _train(
             start.note_origin()
 
             def begin() -> None:
-                claim(monitor, hardware.in_words(recipe.trainer))
+                start.claim(monitor, hardware.in_words(recipe.trainer))
 
             from gridq.runs.fit import run_trainer
 
@@ -117,7 +112,7 @@ def _train(
                 saved["weights"] if saved else weights, saved and saved["resume"]
             )
             start.note_origin()
-            claim(monitor, "cpu")
+            start.claim(monitor, "cpu")
             train_plainly(run, training, monitor, signals)
     return run
 

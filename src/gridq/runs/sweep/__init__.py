@@ -1,23 +1,23 @@
 """`gridq.sweep`: train every combination of configs, classes and settings, for several seeds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from concurrent.futures import Executor, ThreadPoolExecutor
 from math import prod
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from gridq.display.files import check_output
 from gridq.display.notebook import Shown, html_table
-from gridq.display.progress import ProgressBar, say
+from gridq.display.progress import say
 from gridq.errors import InputError, TrainingError
 from gridq.evaluation.lineup import check_whole
 from gridq.evaluation.notebook import figure_html
-from gridq.runs.pool import Pool
+from gridq.evaluation.sweeps import files_named
 from gridq.runs.sweep.combinations import Class, grids_for, read_grid, values_of, variants
-from gridq.runs.sweep.trials import MOST_RUNS, Own, Trial, check_size, plan
+from gridq.runs.sweep.training import train_all
+from gridq.runs.sweep.trials import check_parts, plan
 
-__all__ = ["MOST_RUNS", "Trial", "plan", "run_all", "sweep"]
+MOST_RUNS = 1000
 
 
 def sweep(
@@ -27,6 +27,7 @@ def sweep(
     seeds: Sequence[int] | str = (0, 1, 2),
     name: str = "sweep",
     jobs: int = 1,
+    executor: Executor | None = None,
     algorithm: Class | Sequence[Class] = None,
     network: Class | Sequence[Class] = None,
     init: str | Path | None = None,
@@ -43,6 +44,8 @@ def sweep(
         seeds: the seeds to train each combination with.
         name: names the runs, and the folder `sweeps/CONFIG/NAME` that gets the results.
         jobs: how many runs train at once, each in a process of its own.
+        executor: starts those processes in place of `jobs`, as Dask's `client.get_executor()` does
+            on a cluster. Its workers must share this folder.
         algorithm: your own algorithm as a class or `FILE.py:CLASS`, or a list of them, in which
             None or "built-in" is the config's own. Runs with a class itself, such as one from a
             notebook, train in this process, one at a time.
@@ -54,38 +57,48 @@ def sweep(
         seeds. "folders" can be given to `gridq.compare`. "failed" lists the runs that failed.
     """
     check_whole("jobs", jobs, 1, 256)
+    if not isinstance(executor, Executor | None):
+        raise InputError("executor is a concurrent.futures.Executor, such as client.get_executor()")
+    if executor and jobs > 1:
+        raise InputError("a cluster or an executor decides how many runs train: leave out jobs")
     grid = read_grid(settings)
     numbers = _seeds(grid.pop("seed", seeds))
     configs = config if isinstance(config, list | tuple) else [config]
-    chosen = variants(configs, algorithm, network, init)  # type: ignore[arg-type]
+    chosen = variants(configs, algorithm, network, init, name)  # type: ignore[arg-type]
     grids = grids_for(chosen, grid)
-    check_size(len(numbers) * sum(prod(map(len, each.values())) for each in grids))
-    trials = [
-        trial
-        for variant, each in zip(chosen, grids, strict=True)
-        for trial in plan(variant.source, each, numbers, name, variant.own, variant.label)
-    ]
+    if len(numbers) * sum(prod(map(len, each.values())) for each in grids) > MOST_RUNS:
+        raise InputError(f"a sweep may have up to {MOST_RUNS:,} runs")
+    trials = plan(chosen, grids, numbers, name)
+    for trial in trials[:: len(numbers)]:
+        check_parts(trial, here=executor is None)
+
+    from gridq.runs.sweep import results  # matplotlib is slow to import
+
+    inputs = {file for trial in trials for file in files_named(trial.recipe).values()}
+    for each in chosen:
+        for file in map(Path("sweeps", each.config.name, name).joinpath, results.FILES):
+            check_output(file, file.suffix, inputs=inputs)
     try:
-        failed = train_all(trials, jobs)
+        with ThreadPoolExecutor(jobs) as threads:  # each only waits for a run's process
+            failed = train_all(trials, executor or threads)
     except KeyboardInterrupt:
-        say("Stopped and saved. The same command goes on from here.")
+        say("Stopped. The same command goes on from what the runs have saved.")
         raise
     if len(failed) == len(trials):
         raise TrainingError(f"{len(failed)} of {len(trials)} runs failed")
     if failed:
         say(f"{len(failed)} of {len(trials)} runs failed, and are left out.")
 
-    from gridq.runs.sweep.results import sweep_table, write_results  # matplotlib is slow to import
-
     finished = [trial for trial in trials if trial not in failed]
     folders = {x.folders.config: Path("sweeps", x.folders.config, name) for x in finished}
-    rows, figure = write_results(finished, folders)
+    rows, figure = results.write_results(finished, folders)
+    table = results.sweep_table(rows)
     result = {
         "results": rows,
         "folders": list(map(str, folders.values())),
         "failed": [str(trial.folders.checkpoints) for trial in failed],
     }
-    return Shown(result, lambda: html_table(*sweep_table(rows)) + figure_html(figure, "Curves"))
+    return Shown(result, lambda: html_table(*table) + figure_html(figure, "Curves"))
 
 
 def _seeds(seeds: Any) -> list[int]:
@@ -95,64 +108,3 @@ def _seeds(seeds: Any) -> list[int]:
     if not (texts and all(text.isdecimal() and len(text) < 30 for text in texts)):
         raise InputError(f"--seeds takes whole numbers with commas, not '{','.join(texts)}'")
     return list(dict.fromkeys(map(int, texts)))
-
-
-def run_all(source: str, trials: list[Trial], own: Own, jobs: int) -> list[Trial]:
-    """`train_all`, for trials that share the config `source` and the user's classes in `own`."""
-    given = [replace(trial, source=source, own=own) for trial in trials]
-    return [trials[given.index(trial)] for trial in train_all(given, jobs)]
-
-
-def train_all(trials: list[Trial], jobs: int) -> list[Trial]:
-    """Train what is unfinished, and return the trials that failed.
-
-    Each is a `gridq train` process of its own, so it gives exactly what that command would. But no
-    other process can import a class that was made in this one, so such a trial trains here.
-    """
-    waiting = [trial for trial in trials if not trial.finished()]
-    say(f"{len(trials)} runs, of which {len(trials) - len(waiting)} are finished already")
-    here = [trial for trial in waiting if any(isinstance(x, type) for x in trial.own.values())]
-    apart = [trial for trial in waiting if trial not in here]
-    errors: list[tuple[Trial, str]] = []
-
-    def ended(trial: Trial, error: str) -> None:
-        errors.append((trial, error))
-        say(f"{trial.folders.checkpoints}: {error or 'done'}")
-        bar.update(len(errors) / len(waiting), f"{len(errors)} of {len(waiting)} runs")
-
-    with ProgressBar("sweep", keep=bool(waiting)) as bar:
-        with Pool(list(map(_command, apart)), jobs) as pool:
-            for number, status, last_line in pool:
-                ended(apart[number], (last_line or "failed") if status else "")
-        for trial in here:
-            ended(trial, _train_here(trial))
-    return [trial for trial, error in errors if error]
-
-
-def _command(trial: Trial) -> list[str]:
-    options = trial.own | trial.settings | {"seed": trial.seed, "run": trial.folders.run}
-    flags = [f"--{key}={value}" for key, value in options.items()]
-    return ["train", _config_of(trial), "--resume-or-start", *flags]
-
-
-def _train_here(trial: Trial) -> str:
-    """The reason why it failed, if it did."""
-    from gridq.runs.train import train
-
-    settings, run_name = trial.settings | {"seed": trial.seed}, trial.folders.run
-    try:
-        run = train(_config_of(trial), settings, run_name, resume_or_start=True, **trial.own)
-    except TrainingError as error:
-        return str(error)
-    if run.stopped_by:
-        raise KeyboardInterrupt
-    return ""
-
-
-def _config_of(trial: Trial) -> str:
-    if not trial.inherited:
-        return trial.source
-    file, settings = trial.inherited
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-    return str(file)

@@ -8,19 +8,23 @@ from itertools import compress, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridq._support.folders import RunFolders
 from gridq._support.user_code import names_a_class, user_class
 from gridq.config.parsing import describe, flatten
-from gridq.config.recipes import ConfigFile, find_config, recipe_class
+from gridq.config.recipes import ConfigFile, recipe_class
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.methods import class_name
-from gridq.runs.sweep.trials import Own
+from gridq.evaluation.sweeps import begun_runs
+from gridq.runs.resume import stored_config
 from gridq.settings import Network, NeuralRecipe
 
 BUILT_IN = "built-in"
 OPTIONS = {"learning.options.": "algorithm", "network.options.": "network"}
 
 Class = str | type | None  # None is the config's own
+Own = dict[str, Any]  # any of `network`, `algorithm` and `init`
+Grid = dict[str, list[str]]  # each setting's values
 
 
 class Variant(NamedTuple):
@@ -30,7 +34,7 @@ class Variant(NamedTuple):
     label: str  # for its runs' names, where the sweep has several classes
 
 
-def read_grid(settings: dict[str, Any] | None) -> dict[str, list[str]]:
+def read_grid(settings: dict[str, Any] | None) -> Grid:
     """Each setting's values as the command line spells them, so that both name their runs alike."""
     if not isinstance(settings, dict | None):
         raise InputError(
@@ -58,9 +62,14 @@ def variants(
     configs: Sequence[str | Path],
     algorithm: Class | Sequence[Class],
     network: Class | Sequence[Class],
-    init: str | Path | None,
+    init: str | Path | None = None,
+    sweep: str = "",
 ) -> list[Variant]:
-    found = {str(source): find_config(source) for source in configs}
+    def begun(config: str) -> RunFolders | None:
+        runs = begun_runs(Path("sweeps", config, sweep)).values()
+        return next((RunFolders(config, each[0].name) for each in runs), None)
+
+    found = {str(source): stored_config(source, begun) for source in configs}
     if not found:
         raise InputError("a sweep needs a config")
     name, count = Counter(config.name for config in found.values()).most_common(1)[0]
@@ -119,9 +128,9 @@ def _split(given: Any) -> list[Class]:
     return classes
 
 
-def grids_for(variants: list[Variant], grid: dict[str, list[str]]) -> list[dict[str, list[str]]]:
+def grids_for(variants: list[Variant], grid: Grid) -> list[Grid]:
     """A setting goes to the variants that have it. If none has, it is left in, to be refused."""
-    grids: list[dict[str, list[str]]] = [{} for _ in variants]
+    grids: list[Grid] = [{} for _ in variants]
     partial = defaultdict(list)
     for key, values in grid.items():
         has = [_has(each, key) for each in variants] if len(variants) > 1 else [True]

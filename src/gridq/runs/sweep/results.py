@@ -2,33 +2,24 @@
 
 from itertools import groupby
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from gridq.display.files import write_whole
 from gridq.evaluation.curves import across_seeds, validation_boards
 from gridq.evaluation.plots import chart, to_bytes
-from gridq.evaluation.statistics import mean_interval
-from gridq.evaluation.sweeps import CHECKPOINT, Method, named
+from gridq.evaluation.statistics import mean
+from gridq.evaluation.sweeps import CHECKPOINT, Method, SavedRun, named, read_run
 from gridq.evaluation.tables import Row, Table, score_form, with_interval, write_csv
 from gridq.runs.sweep.trials import Trial
 
-
-class SweepResults(NamedTuple):
-    rows: list[Row]  # one for each method
-    figure: Figure
+FILES = ("results.csv", "curves.csv", "curves.png")
 
 
-def write_results(trials: list[Trial], folders: dict[str, Path]) -> SweepResults:
-    """Each config's folder gets its own rows, and a picture of all the curves."""
+def write_results(trials: list[Trial], folders: dict[str, Path]) -> tuple[list[Row], Figure]:
+    """A row for each method, and their curves. Each config's folder gets its own rows."""
     groups = [list(same) for _, same in groupby(trials, _without_seed)]
-    methods = named(
-        [
-            Method("", folders[same[0].folders.config], [run for x in same if (run := x.begun())])
-            for same in groups
-        ]
-    )
+    methods = named([Method("", folders[x[0].folders.config], _runs(x)) for x in groups])
     rows, points, lines = [], [], []
     for (trial, *_), method in zip(groups, methods, strict=True):
         about = trial.settings | {"config": trial.folders.config, "method": method.name}
@@ -42,13 +33,13 @@ def write_results(trials: list[Trial], folders: dict[str, Path]) -> SweepResults
         ]
         rates = {f"seed_{seed}": x["val/win_rate"][-1][1] for seed, x in curves.items()}
         scores = [history["val/score"][-1][1] for history in curves.values()]
-        interval, score_interval = mean_interval(list(rates.values())), mean_interval(scores)
+        (win_rate, interval), (mean_score, score_interval) = mean([*rates.values()]), mean(scores)
         rows.append(
             about
             | {"checkpoint": CHECKPOINT, "boards": validation_boards(trial.recipe)}
-            | {"win_rate": fmean(rates.values())}
+            | {"win_rate": win_rate}
             | {"win_rate_ci": interval and [max(interval[0], 0.0), min(interval[1], 1.0)]}
-            | {"mean_score": fmean(scores), "mean_score_ci": score_interval and [*score_interval]}
+            | {"mean_score": mean_score, "mean_score_ci": score_interval and [*score_interval]}
             | rates
         )
         lines.append(list(curves.values()))
@@ -62,11 +53,17 @@ def write_results(trials: list[Trial], folders: dict[str, Path]) -> SweepResults
     figure = chart(drawn, "moves played", f"validation {measure.replace('_', ' ')}")
     picture = to_bytes(figure, "png")
     for config, folder in folders.items():
+        table, curves_table, curves_picture = map(folder.joinpath, FILES)
         folder.mkdir(parents=True, exist_ok=True)
-        write_csv(folder / "results.csv", [row for row in rows if row["config"] == config])
-        write_csv(folder / "curves.csv", [row for row in points if row["config"] == config])
-        (folder / "curves.png").write_bytes(picture)
-    return SweepResults(rows, figure)
+        write_csv(table, [row for row in rows if row["config"] == config])
+        write_csv(curves_table, [row for row in points if row["config"] == config])
+        write_whole(curves_picture, picture)
+    return rows, figure
+
+
+def _runs(trials: list[Trial]) -> list[SavedRun]:
+    """Checked again, as a file may have been edited while they trained."""
+    return [trial.check(read_run(trial.folders.checkpoints)) for trial in trials]
 
 
 def _without_seed(trial: Trial) -> tuple[str, str]:
@@ -81,7 +78,7 @@ def sweep_table(rows: list[Row]) -> Table:
             f"{row['win_rate']:.1%}",
             "{:.1%} to {:.1%}".format(*row["win_rate_ci"])
             if row["win_rate_ci"]
-            else "needs two seeds",
+            else "needs 2 seeds that differ",
             with_interval(row, "mean_score", score_form(rows)),
             "  ".join(f"{key[5:]}: {row[key]:.1%}" for key in row if key.startswith("seed_")),
         ]
