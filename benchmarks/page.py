@@ -1,18 +1,22 @@
-"""`gridq play` in Chromium: how quickly it answers on Expert, and its picture for the README."""
+"""`gridq play`: its speed on Expert, its picture, and how many of its Sudokus get finished."""
 
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from statistics import median
 
 from playwright.sync_api import CDPSession, Page, expect, sync_playwright
 
 from benchmarks.common import print_markdown, run_parts
+from gridq.play.app import create_app
+from gridq.sudoku.grid import NAMES
+from gridq.sudoku.puzzles.grading import levels
 
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
-MOVES = 40
+MOVES, SEEDS = 40, 3
 # Waits for a key. Gives the milliseconds from it until the player's board has been painted with the
 # move, and until all three agents' boards have. A frame's callbacks run before its paint, so the
 # clock stops in a task that they post.
@@ -107,5 +111,27 @@ def picture() -> None:
         page.screenshot(path="docs/images/play.png", full_page=True)
 
 
+def sudoku() -> None:
+    """The preselected agent plays the page's own puzzles, of every level, through its API."""
+    client = create_app().test_client()
+
+    def finishes(grid: str, level: str, seed: int) -> tuple[str, bool]:
+        game = {"grid": grid, "seed": seed}
+        made = client.post("/api/sudoku/new", json=game | {"level": level}).json
+        game |= {"givens": made["givens"], "board": [*made["givens"]], "agent": made["suited"]}
+        for moves in count():
+            answer = client.post("/api/sudoku/think", json=game | {"moves": moves}).json
+            if "ending" in answer:
+                return made["suited"], answer["ending"] == "complete"
+            game["board"][answer["move"]["cell"]] = answer["move"]["digit"]
+
+    def row(grid: str) -> list[str]:
+        games = [finishes(grid, level, seed) for level in levels(grid) for seed in range(SEEDS)]
+        agents, wins = zip(*games, strict=True)
+        return [grid, ", ".join(sorted(set(agents))), f"{sum(wins)} of {len(wins)}"]
+
+    print_markdown(["grid", "preselected", "finished"], map(row, NAMES))
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"speed": speed, "picture": picture})
+    run_parts(__doc__, {"speed": speed, "picture": picture, "sudoku": sudoku})

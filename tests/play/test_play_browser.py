@@ -267,7 +267,6 @@ def test_no_move_is_played_unasked(tab, address):
         expect(solver(".next")).to_have_text("Thinking…")
         view.press("Restart")
     expect(solver(".remark")).to_contain_text("The first click is safe anywhere")
-    expect(solver(".readout")).to_have_text(re.compile("is worth 0.000$"))
     view.says("10 mines left · score 0")
 
 
@@ -288,6 +287,7 @@ def test_a_double_click_is_no_chord_and_a_lost_chord_keeps_the_position_before_i
     expect(view.cells.nth(11)).to_have_accessible_name("row 2, column 3: wrong flag")
     solver = view.part(".agent").nth(2)
     expect(solver.locator(".next")).to_contain_text("It would have opened")
+    solver.get_by_label("Value", exact=True).check()
     expect(solver.get_by_role("gridcell").nth(10)).to_have_accessible_name(re.compile("0.000$"))
 
 
@@ -307,7 +307,7 @@ def test_a_finger_flags_and_points_and_the_game_stays_in_sight(tab, address):
 
     solver = view.part(".agent").nth(2).locator
     solver("[role=gridcell]").nth(73).tap()
-    expect(solver(".readout")).to_have_text("Row 9, column 2 is worth \u22121.000")
+    expect(solver(".parts")).to_contain_text(re.compile(r"\(9, 2\).*Value\S+\u22121.000"))
     view.says("10 mines left · score 1")
 
     view.board.focus()
@@ -346,7 +346,7 @@ def test_agents_show_values_and_windows_and_play_the_move_they_show(tab, address
     view, game = begun(tab, address)
     table, _, exact = (view.part(".agent").nth(slot).locator for slot in range(3))
     view.cells.nth(73).hover()
-    expect(exact(".readout")).to_have_text("Row 9, column 2 is worth \u22121.000")
+    expect(exact(".parts")).to_contain_text(re.compile(r"\(9, 2\).*Value\S+\u22121.000"))
     expect(table(".window")).to_contain_text(re.compile(r"((-1|\d|E)\.){8}.+Updated [\d,]+ time"))
     view.part("h2").hover()
     expect(table(".window")).to_contain_text("The window it used")
@@ -366,6 +366,46 @@ def test_agents_show_values_and_windows_and_play_the_move_they_show(tab, address
     exact(".run").click()
     expect(view.status).to_have_text(re.compile("Won|Hit a mine"))
     expect(exact(".run")).to_have_text("Play on")
+
+
+def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab, address):
+    def answer(route):
+        layers = {"preferences": [3, 1, 2], "values": [-0.5, -0.2, -0.3]}
+        layers |= {"risk": [0.2, 0.1, 0.25], "win_if_safe": [0.9, 0.5, None]}
+        move = int(route.request.post_data_json["agent"] == "minesweeper-random")
+        route.fulfill(json={"move": move, "layers": layers, "aid": "a rule of thumb"})
+
+    view = View(tab, address, "minesweeper")
+    card = view.part(".agent").nth(1)
+    part, cells = card.locator, card.get_by_role("gridcell")
+    view.field("first_click").select_option("zero")
+    view.press("Restart")
+    expect(part(".remark")).to_contain_text("a rule picks that click")
+    expect(cells.first).to_have_accessible_name(re.compile("no value"))
+
+    tab.route("**/minesweeper/think", answer)
+    view.field("first_click").select_option("safe")
+    for name, size in {"rows": "1", "columns": "3", "mines": "1"}.items():
+        view.field(name).fill(size)
+    view.press("New game")
+    expect(part(".move")).to_have_accessible_name("row 1, column 1: 3.000")
+    expect(card).to_contain_text("a rule of thumb")
+    expect(card).not_to_contain_text("picks that click")
+    cells.nth(1).hover()
+    rows = ["Preference3.0001.000", "Risk20.0%10.0%", "if safe90.0%50.0%", "Truly wins100%50.0%"]
+    expect(part(".parts tr")).to_contain_text(rows)
+    card.get_by_label("Risk").check()
+    expect(cells.nth(1)).to_have_accessible_name("row 1, column 2: 10.0%")
+    expect(part(".remark")).to_contain_text("goes by its preference, not by these numbers")
+
+    part("select").select_option("minesweeper-random")
+    expect(part(".remark")).to_contain_text("own best preference, which is in row 1, column 1")
+    expect(part(".cost")).to_have_text("That costs 50.0 points: it wins 50.0%, not 100%.")
+    expect(view.cells).to_have_text(["100", "50.0", "100"])
+    view.part(".truly input").uncheck()
+    expect(view.cells).to_have_text([""] * 3)
+    view.cells.nth(1).click()
+    expect(view.part(".paid")).to_contain_text("Your move in row 1, column 2 costs 50.0 points")
 
 
 def test_a_position_is_pasted_and_painted_and_a_runs_name_stays_text(tab, address):

@@ -22,7 +22,9 @@ from gridq.play.roster import Roster
 from gridq.play.sudoku import Question, next_move
 from gridq.seeds import derive_seed
 from gridq.sudoku.agents import SudokuAgent
-from gridq.sudoku.grid import NAMES, as_grid
+from gridq.sudoku.grid import NAMES, as_grid, is_solution
+from gridq.sudoku.puzzles.generator import full_board
+from gridq.sudoku.rules import legal_moves
 
 BEGINNER = {"rows": 9, "columns": 9, "mines": 10, "first_click": "zero", "seed": "3"}
 EMPTY = [0] * 81
@@ -97,29 +99,57 @@ def test_a_no_guess_game_is_that_of_watch_and_playing_it_leaves_no_trace(ask):
     assert ask("minesweeper/game", **body, turns=[])["view"] == game.view
 
 
-@pytest.mark.parametrize(("rule", "risk"), [("safe", 0), ("zero", 0), ("none", 10 / 81)])
-def test_the_first_click_setting_gives_the_risk_on_an_untouched_board(ask, opened, rule, risk):
-    body = BEGINNER | {"first_click": rule, "agent": "minesweeper-exact"}
-    assert ask("minesweeper/think", **body, view=[-1] * 81)["opening_risk"] == risk
-    assert "opening_risk" not in ask("minesweeper/think", **body, view=opened.view)
-
-
-def test_every_listed_agent_answers_with_its_own_values_and_repeats_itself(client, ask, opened):
+def test_every_listed_agent_answers_with_its_own_numbers_and_repeats_itself(client, ask):
     listed = {each["name"]: each["game"] for each in client.get("/api/setup").json["agents"]}
     assert listed.keys() == named_agents().keys() - NOT_SHIPPED
-    puzzle = pattern_board() * (np.arange(81).reshape(9, 9) % 4 > 0)
+    board = np.array([[[1, -1, -1, -1], [-1, -1, -1, -1], [-1, -1, 2, -1]]])
+    puzzle = pattern_board() * (np.arange(81).reshape(9, 9) < 9)
     digits = puzzle.ravel().tolist()
     for name, game in listed.items():
+        agent = load_agent(name)
         if game == "minesweeper":
-            body = BEGINNER | {"view": opened.view}
-            expected = load_agent(name).values(np.reshape(opened.view, (1, 9, 9)), mines=10)
+            seen, expected = (board, 3), agent.parts(board, 3)
+            body = {"rows": 3, "columns": 4, "mines": 3, "view": board.ravel().tolist()}
         else:
-            body = {"givens": digits, "board": digits, "moves": 0}
-            expected = load_agent(name).values(puzzle[None])
+            seen, expected = (puzzle[None], puzzle[None]), {}
+            body = {"givens": digits, "board": digits, "moves": 0, "numbers": True}
+        expected |= {"preferences": agent.preferences(*seen), "values": agent.values(*seen)}
         answer = ask(f"{game}/think", agent=name, **body)
-        assert np.allclose(np.array(answer["values"], float), expected[0], 0, 1e-4, True), name
+        layers = answer.get("layers", answer)
+        for layer, numbers in expected.items():
+            shown = layers.get(layer) or layers["values"] or layers["preferences"]
+            assert np.allclose(np.array(shown, float), numbers[0], 0, 1e-4, True), (name, layer)
         assert ask(f"{game}/think", agent=name, **body) == answer
-        assert "zero rule" not in answer["aid"] and ":RUN" not in named_agents()[name][1].about
+
+
+@pytest.mark.parametrize("name", ["tabular", "dqn", "hindsight", "exact", "lookahead", "optimal"])
+def test_the_move_is_the_best_of_the_numbers_on_the_card(ask, name):
+    side, mines = (4, 3) if name == "optimal" else (9, 10)
+    for seed, rule in enumerate(["safe", "zero", "none", "safe"]):
+        game = MinesweeperTask(Board(side, side, mines, rule), "test", 42 + seed).new_game(0)
+        body = {"rows": side, "columns": side, "mines": mines, "first_click": rule}
+        for _ in range(3):
+            answer = ask("minesweeper/think", **body, agent=f"minesweeper-{name}", view=game.view)
+            layers, move = answer["layers"], answer["move"]
+            ranks = np.array(layers.get("preferences", layers["values"]), float)
+            ruled = rule == "zero" and not game.score and name in ("dqn", "hindsight", "lookahead")
+            assert answer["by_rule"] == ruled
+            assert np.isnan(ranks).all() if ruled else ranks[move] > np.nanmax(ranks) - 1e-4
+            game.step(move if game.score else game.board.cells // 2)
+            if game.done:
+                break
+
+
+def test_the_true_chances_and_the_cost_of_a_move_are_those_worked_out_by_hand(ask):
+    """On 1x3/1 an end always wins, and the middle leaves a 50/50."""
+    board = {"rows": 1, "columns": 3, "mines": 1}
+    wins = ask("minesweeper/truth", **board, view=[-1] * 3)["wins"]
+    assert wins == [1, 0.5, 1]
+    assert ask("minesweeper/cost", **board, turns=[]) == {}
+    paid = ask("minesweeper/cost", **board, turns=[["agent", [1]], ["flag", [0]]])
+    assert paid == {"by": "agent", "cell": 1, "chance": 0.5, "best": 1}
+    assert ask("minesweeper/truth", **BEGINNER, view=[-1] * 81) == {"wins": None}
+    assert ask("minesweeper/cost", **BEGINNER, turns=[["open", [40]]]) == {}
 
 
 def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opened):
@@ -131,7 +161,7 @@ def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opene
         if found:
             assert found["key"] == ".".join(marks[x] for x in found["cells"])
             value = found["values"][found["cells"].index(cell)]
-            assert value == pytest.approx(answer["values"][cell], abs=1e-6)
+            assert value == pytest.approx(answer["layers"]["values"][cell], abs=1e-6)
     assert max(found["updates"] for found in answer["windows"] if found) > 0
 
     body |= {"rows": 3, "columns": 3, "mines": 1}
@@ -153,7 +183,7 @@ def test_a_tables_move_comes_with_the_window_that_it_chose_from(ask):
         key, cells = table.rng.choice(
             [x for x, y in zip(options, worth, strict=True) if y == max(worth)]
         )
-        used = answer["windows"][answer["plan"][0]]
+        used = answer["windows"][answer["move"]]
         assert (used["key"], used["cells"]) == (key, list(cells))
         values = load_agent("minesweeper-tabular").values(np.reshape(game.view, (1, 9, 9)), 10)
         assert answer["ties"] == (values == np.nanmax(values)).sum()
@@ -209,10 +239,10 @@ def test_an_agent_moves_on_every_grid_and_a_clash_is_found_in_every_unit(ask, na
     grid = as_grid(name)
     board, unit = [0] * grid.cells, grid.units[-1]
     board[unit[0]] = grid.size
-    body = {"grid": name, "givens": board, "board": board, "moves": 0}
+    body = {"grid": name, "givens": board, "board": board, "moves": 0, "numbers": True}
     answer = ask("sudoku/think", **body, agent="sudoku-fewest")
-    assert len(answer["values"]) == grid.actions and not answer["move"]["refused"]
-    assert answer["values"][unit[-1] * grid.size + grid.size - 1] is None
+    assert len(answer["preferences"]) == grid.actions and not answer["move"]["refused"]
+    assert answer["preferences"][unit[-1] * grid.size + grid.size - 1] is None
     refusal = ask("sudoku/agent", agent="sudoku-reference", grid=name).get("error", "")
     assert ("9x9 by specification" in refusal) == (name != "9x9")
     board[unit[-1]] = grid.size
@@ -249,6 +279,57 @@ def test_the_digit_that_left_no_solution_is_named(ask):
     assert len(found) > 2
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_search_finishes_any_dead_end_and_keeps_the_players_right_digits(ask, name):
+    grid = as_grid(name)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        full = full_board(rng, grid).ravel()
+        givens = full * (rng.random(grid.cells) < (0, 0.6)[seed % 2])
+        own = rng.permutation(np.flatnonzero(givens == 0))[:2].tolist()
+        board, order = givens.copy(), []
+        board[own] = full[own]
+        while len(legal := np.flatnonzero(legal_moves(board.reshape(grid.shape), grid))):
+            cell, digit = divmod(int(rng.choice(legal)), grid.size)
+            board[cell] = digit + 1
+            order.append(cell)
+        body = {"grid": name, "givens": givens.tolist(), "board": board.tolist()}
+        answer = ask("sudoku/finish", **body, order=order + own, own=own)
+        for move in answer["search"]:
+            board[move["cell"]] = move["digit"]
+        assert is_solution(board, givens, grid)
+        assert (board[own] == full[own]).all() and not answer["replaced"]
+
+
+def test_the_search_replaces_only_the_players_wrong_digits(ask):
+    givens = [1, 2, 0, 0] + [0] * 12
+    board = [1, 2, 0, 0, 0, 0, 4, 0, 2] + [0] * 7  # the 4 leaves row 1 no place for its own
+    answer = ask("sudoku/finish", grid="4x4", givens=givens, board=board, own=[6, 8])
+    assert answer["replaced"] == 1 and {6, 8} & {x["cell"] for x in answer["search"]} == {6}
+    assert (
+        "no solution"
+        in ask("sudoku/finish", grid="4x4", givens=board, board=board, own=[])["error"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "seeds"),
+    [("6x6", "hard", 4), ("6x6/diagonal", "expert", 4), ("9x9", "medium", 4)],
+)
+def test_the_preselected_agent_finishes_the_pages_puzzles(ask, name, level, seeds):
+    finished = 0
+    for seed in range(seeds):
+        made = ask("sudoku/new", grid=name, level=level, seed=seed)
+        game = {"grid": name, "givens": made["givens"], "board": [*made["givens"]], "moves": 0}
+        while move := ask("sudoku/think", **game, agent=made["suited"]).get("move"):
+            game["board"][move["cell"]] = move["digit"]
+            game["moves"] += 1
+        finished += is_solution(np.array(game["board"]), np.array(made["givens"]), as_grid(name))
+    assert finished >= seeds - 1
+    open_board = "1" + "." * (len(made["givens"]) - 1)
+    assert ask("sudoku/read", grid=name, text=open_board)["suited"] == "sudoku-selfplay"
+
+
 class Scripted(SudokuAgent):
     """Plays one move, and has no values to give."""
 
@@ -274,24 +355,24 @@ class Scripted(SudokuAgent):
 )
 def test_a_move_is_explained_and_unwanted_values_are_not_computed(move, moves, why, notes):
     boards = {"givens": [1] + [0] * 15, "board": [1, 2] + [0] * 14}
-    asked = Question(grid="4x4", **boards, agent="", moves=moves, values="none")
+    asked = Question(grid="4x4", **boards, agent="", moves=moves)
     said = next_move(Scripted(*move), asked)["move"]
     assert (said["why"], said["notes"]) == (why, notes)
 
 
 def test_a_move_that_a_rule_plays_comes_without_the_networks_values(ask):
     def think(agent, board):
-        body = {"givens": board, "board": board, "moves": 0, "values": "used"}
+        body = {"givens": board, "board": board, "moves": 0, "numbers": True}
         return ask("sudoku/think", agent=agent, **body)
 
     row = [*range(1, 9)] + [0] * 73
     answer = think("sudoku-hindsight", row)
     assert (answer["move"]["cell"], answer["forced"]) == (8, "no other digit fits that cell")
-    assert "values" not in answer
+    assert "preferences" not in answer
     ones = [int(cell in (12, 24, 28, 56)) for cell in range(81)]
     assert think("sudoku-hindsight", ones)["forced"] == "row 1 has no other place for its 1"
     for answer in (think("sudoku-hindsight", EMPTY), think("sudoku-random", row)):
-        assert answer["values"] and not answer["forced"]
+        assert answer["preferences"] and not answer["forced"]
 
 
 def test_reference_moves_are_paid_and_refused_as_the_specification_says(ask):
@@ -389,7 +470,7 @@ def test_runs_that_need_a_class_are_listed_with_each_given_one_that_fits(capsys)
     assert not moves() and list(moves("Other", "Left")) == ["config/run"]
     assert "fits your network Other" in capsys.readouterr().err
     assert list(moves("Left", "Right")) == ["config/run #1", "config/run #2"]
-    assert all("values" in answer for answer in moves("Left", "Right").values())
+    assert all("layers" in answer for answer in moves("Left", "Right").values())
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from gridq.display.render import SHADES
 from gridq.errors import InputError
 from gridq.minesweeper.rules import NAMED_BOARDS
 from gridq.play import minesweeper, sudoku
+from gridq.play.minesweeper_turns import MOST_SIDE
 from gridq.play.roster import Roster
 from gridq.play.sudoku_finishing import FILLER
 from gridq.sudoku.grid import SYMBOLS
@@ -45,7 +46,7 @@ def create_app(device: str | None = None, networks: Sequence[str | type] = ()) -
         return {
             "agents": [entry._asdict() for entry in roster.refresh()],
             "boards": list(NAMED_BOARDS.items()),
-            "most_side": minesweeper.MOST_SIDE,
+            "most_side": MOST_SIDE,
             "levels": LEVELS,
             "shades": SHADES,
             "grids": sudoku.grids(),

@@ -36,4 +36,4 @@ class Request(BaseModel):
 
 def numbers(values: np.ndarray) -> list[float | None]:
     """Flat, with None where the agent has no opinion."""
-    return [round(value, 6) if isfinite(value) else None for value in values.ravel().tolist()]
+    return [value if isfinite(value) else None for value in values.ravel().tolist()]

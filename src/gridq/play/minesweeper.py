@@ -1,8 +1,7 @@
-"""The page's Minesweeper: a player's turns, an agent's thoughts, and the analysis of a position."""
+"""The page's Minesweeper: its requests, an agent's thoughts, and the analysis of a position."""
 
-from copy import copy
-from functools import lru_cache
-from typing import Annotated, Any, Literal
+from inspect import signature
+from typing import Annotated, Any
 
 import numpy as np
 from flask import Blueprint
@@ -13,54 +12,41 @@ from gridq.minesweeper.agents import checked
 from gridq.minesweeper.hints.analysis import advise
 from gridq.minesweeper.hints.formats import Seen
 from gridq.minesweeper.hints.wording import as_record, read_position, reading_warnings
-from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, Board, FirstClick, Minesweeper
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
+from gridq.minesweeper.solvers.optimal import in_reach, winning_chances
 from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.inspection import chosen_window, windows_behind
 from gridq.minesweeper.tabular.table import QTable
-from gridq.minesweeper.task import MinesweeperTask
-from gridq.play.messages import Request, Seed, numbers
+from gridq.play.messages import Request, numbers
+from gridq.play.minesweeper_turns import MOST_SIDE, TOTAL, Game, Sized, cost_of_last_move, replay
 from gridq.play.roster import Roster
 from gridq.seeds import derive_seed
 
 GAME, ADVISER, ESTIMATOR = "minesweeper", "minesweeper-lookahead", "minesweeper-hindsight"
-MOST_SIDE = 50
-MOST_TURNS = 10_000
-
-Kind = Literal["open", "flag", "chord", "agent"]
-View = list[Annotated[int, Field(ge=HIDDEN, le=8)]]
-SIDE = f"rows and columns must be whole numbers from 1 to {MOST_SIDE}"
-TOTAL = "the number of mines must be a whole number, and fit on the board"
 
 
-class Sized(Request):
-    rows: int = Field(ge=1, le=MOST_SIDE, description=SIDE)
-    columns: int = Field(ge=1, le=MOST_SIDE, description=SIDE)
-    mines: int = Field(ge=0, lt=2**63, description=TOTAL)
-    first_click: FirstClick = "safe"
-    seed: Seed = 0
+class Position(Sized):
+    view: list[Annotated[int, Field(ge=HIDDEN, le=8)]]
 
-    def shaped(self, view: list[int]) -> np.ndarray:
-        if len(view) != self.rows * self.columns:
+    def board(self) -> np.ndarray:
+        if len(self.view) != self.rows * self.columns:
             raise InputError("view must have one number for each cell")
-        return np.array(view, np.int8).reshape(self.rows, self.columns)
+        return np.array(self.view, np.int8).reshape(self.rows, self.columns)
+
+    def seen(self) -> tuple[np.ndarray, np.ndarray]:
+        """All that an agent is told: the (1, H, W) board and the (1,) mine total."""
+        return checked(self.board()[None], self.mines)
 
 
-class Game(Sized):
-    turns: list[tuple[Kind, list[int]]] = Field(
-        max_length=MOST_TURNS, description=f"a game is a list of up to {MOST_TURNS:,} turns"
-    )
-    no_guess: bool = False
-
-
-class Question(Sized):
-    """All that an agent is told. The seed only breaks its ties."""
-
+class Question(Position):
     agent: str
-    view: View
+
+    @property
+    def tie_seed(self) -> int:
+        return derive_seed("play", self.seed, self.view.count(HIDDEN))
 
 
-class Painted(Sized):
-    view: View
+class Painted(Position):
     flags: list[int] = Field(default=[])
 
 
@@ -79,9 +65,29 @@ def api(roster: Roster) -> Blueprint:
     @routes.post("/think")
     def think() -> dict[str, Any]:
         asked = Question.read()
-        seed = derive_seed("play", asked.seed, asked.view.count(HIDDEN))
-        with roster.borrow(GAME, asked.agent, seed) as agent:
+        with roster.borrow(GAME, asked.agent, asked.tie_seed) as agent:
             return thoughts(agent, asked)
+
+    @routes.post("/plan")
+    def plan() -> dict[str, Any]:
+        """All the cells that an agent would open before it needs to look again."""
+        asked = Question.read()
+        with roster.borrow(GAME, asked.agent, asked.tie_seed) as agent:
+            return {"cells": agent.plan_under(*asked.seen(), asked.first_click)[0]}
+
+    @routes.post("/truth")
+    def truth() -> dict[str, Any]:
+        asked = Position.read()
+        if not in_reach(asked.rows, asked.columns, asked.mines):
+            return {"wins": None}
+        return {
+            "wins": numbers(winning_chances(asked.seen()[0][0], asked.mines, asked.first_click))
+        }
+
+    @routes.post("/cost")
+    def cost() -> dict[str, Any]:
+        asked = Game.read()
+        return cost_of_last_move(asked) if in_reach(asked.rows, asked.columns, asked.mines) else {}
 
     @routes.post("/read")
     def read() -> dict[str, Any]:
@@ -90,7 +96,7 @@ def api(roster: Roster) -> Blueprint:
     @routes.post("/analyse")
     def analyse_board() -> dict[str, Any]:
         asked = Painted.read()
-        board = asked.shaped(asked.view)
+        board = asked.board()
         flags = np.isin(np.arange(board.size), asked.flags).reshape(board.shape)
         with roster.borrow(GAME, ADVISER) as agent, roster.borrow(GAME, ESTIMATOR) as estimator:
             found = advise(board, asked.mines, agent, estimator)
@@ -101,19 +107,30 @@ def api(roster: Roster) -> Blueprint:
 
 
 def thoughts(agent: Any, asked: Question) -> dict[str, Any]:
-    """An agent's values and its next moves.
-
-    No agent's values allow for the first-click setting. On an untouched board that setting alone
-    decides the chance of a mine, which is `opening_risk`.
-    """
-    seen = checked(asked.shaped(asked.view)[None], asked.mines)
+    """An agent's next move, and its numbers for each cell. The first `layers` decide the move."""
+    seen = asked.seen()
     if isinstance(agent, TableAgent):
         answer = _table_move(agent.table, asked)
     else:
-        answer = {"plan": agent.plan_under(*seen, asked.first_click)[0]}
-    if max(asked.view) == HIDDEN:
-        answer["opening_risk"] = (asked.first_click == "none") * asked.mines / len(asked.view)
-    return answer | {"values": numbers(agent.values(*seen)), "aid": agent.aid}
+        answer = {"move": int(agent.act(*seen, asked.first_click)[0])}
+    layers = {}
+    for name in ("preferences", "values"):
+        method = getattr(agent, name)
+        knows_rule = "first_click" in signature(method).parameters
+        layers[name] = method(*seen, asked.first_click) if knows_rule else method(*seen)
+    if not agent.aid and np.array_equal(layers["preferences"], layers["values"], equal_nan=True):
+        del layers["preferences"]
+    layers |= agent.parts(*seen)
+    by_rule = agent.opens_by_rule and asked.first_click == "zero" and max(asked.view) == HIDDEN
+    if by_rule:  # no number has a part in that move
+        layers = dict.fromkeys(layers, np.full(len(asked.view), np.nan))
+    own_rewards = agent.rewards != DEFAULT_REWARDS
+    return answer | {
+        "layers": {name: numbers(layer) for name, layer in layers.items()},
+        "by_rule": by_rule,
+        "aid": agent.aid,
+        "own_rewards": agent.rewards._asdict() if own_rewards else None,
+    }
 
 
 def _table_move(table: QTable, asked: Question) -> dict[str, Any]:
@@ -122,77 +139,11 @@ def _table_move(table: QTable, asked: Question) -> dict[str, Any]:
     windows = windows_behind(table, asked.view, asked.rows, asked.columns)
     windows[choice["cell"]] = choice["window"]
     return {
-        "plan": [choice["cell"]],
+        "move": choice["cell"],
         "windows": windows,
         "ties": len(choice["tied"]),
-        "start_value": round(table.start_value, 6),
-        "own_rewards": None if table.rewards == DEFAULT_REWARDS else table.rewards._asdict(),
+        "start_value": table.start_value,
     }
-
-
-def replay(asked: Game) -> dict[str, Any]:
-    """The game after its turns, on the board that `watch` plays with this seed.
-
-    `seen` is `view`, but for a losing turn that opened other cells before it hit the mine.
-    """
-    board = _board(asked)
-    game = copy(_new_game(board, asked.seed, asked.no_guess))
-    game.view = seen = game.view.copy()  # all that a move changes in place
-    flags: set[int] = set()
-    counted, hit = 0, None
-    for number, (kind, cells) in enumerate(asked.turns, start=1):
-        if not game.done:
-            seen = game.view.copy()
-        for cell in cells:
-            if not 0 <= cell < board.cells:
-                raise InputError(f"cell {cell} is not on a {board} board")
-            if kind == "flag" and game.view[cell] == HIDDEN and not game.done:
-                flags ^= {cell}
-                counted = number
-            for target in opened_by(kind, cell, game, flags):
-                if game.view[target] == HIDDEN and not game.done:
-                    game.step(target)
-                    flags.discard(target)
-                    counted, hit = number, target if game.lost else None
-    seen = seen if game.lost else game.view
-    return {
-        "view": game.view,
-        "seen": seen,
-        "flags": sorted(cell for cell in flags if seen[cell] == HIDDEN),
-        "turns": counted,  # any later ones did nothing, so undo should not stop at them
-        "won": game.won,
-        "hit": hit,
-        "score": game.score,
-        "mine_cells": sorted(game.mines) if game.done else [],
-    }
-
-
-def _board(asked: Game) -> Board:
-    rule = "safe" if asked.no_guess else asked.first_click
-    try:
-        return Board(asked.rows, asked.columns, asked.mines, rule)
-    except InputError as error:  # in the words of the page's own settings
-        room = asked.rows * asked.columns
-        room -= min(3, asked.rows) * min(3, asked.columns) if rule == "zero" else 1
-        holds = f"holds 1 to {room:,} mines" if room else "has no room for a mine"
-        when = " when the first click opens an area" if rule == "zero" else ""
-        size = f"{asked.rows}x{asked.columns}"
-        raise InputError(f"that game is impossible: a board of {size} {holds}{when}") from error
-
-
-@lru_cache(maxsize=32)
-def _new_game(board: Board, seed: int, no_guess: bool) -> Minesweeper:
-    """Kept, as every click starts from it, and a no-guess board takes many tries to find."""
-    return MinesweeperTask(board, "test", seed, no_guess=no_guess).new_game(0)
-
-
-def opened_by(kind: Kind, cell: int, game: Minesweeper, flags: set[int]) -> list[int]:
-    """A flag stops the player's click, but agents do not see flags."""
-    if kind == "chord":
-        hidden = [each for each in game.neighbours[cell] if game.view[each] == HIDDEN]
-        complete = len(flags.intersection(hidden)) == game.view[cell]
-        return [each for each in hidden if complete and each not in flags]
-    return [cell] if kind == "agent" or (kind == "open" and cell not in flags) else []
 
 
 def position(asked: Text) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from flask import Blueprint
@@ -87,7 +87,7 @@ class Question(Begun):
     agent: str
     moves: int = Field(ge=0, le=10**6)  # that this agent has made, towards its time limit
     seed: Seed = 0
-    values: Literal["all", "used", "none"] = "all"  # "used" has none where a rule plays the move
+    numbers: bool = False  # also give those behind the move, unless a rule plays it
 
 
 def api(roster: Roster) -> Blueprint:
@@ -193,7 +193,7 @@ def _traits(agent: Any, grid: Grid) -> dict[str, Any]:
 
 
 def next_move(agent: Any, asked: Question) -> dict[str, Any]:
-    """The agent's values and its move, with what its rules make of that move."""
+    """The agent's move, with what its rules make of it. `values` is None if it ranks by those."""
     (board, givens), grid = asked.boards(), asked.named_grid()
     answer = _traits(agent, grid)
     if clash := find_clash(board, grid):
@@ -207,8 +207,9 @@ def next_move(agent: Any, asked: Question) -> dict[str, Any]:
     seen = board[None], game.givens[None], grid
     action = int(agent.act(*seen)[0])
     forced = words.why_forced(game, action) if getattr(agent, "forced_by_rule", False) else None
-    if asked.values == "all" or (asked.values == "used" and not forced):
-        answer["values"] = numbers(agent.values(*seen))
+    if asked.numbers and not forced:
+        ranks, values = numbers(agent.preferences(*seen)), numbers(agent.values(*seen))
+        answer |= {"preferences": ranks, "values": None if values == ranks else values}
 
     cell, digit = action // grid.size, action % grid.size + 1
     refused = [FAULTS[fault] for fault in game.faults(*divmod(cell, grid.size), digit)]

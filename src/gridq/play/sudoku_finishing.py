@@ -10,14 +10,14 @@ from gridq.sudoku.grid import Grid
 from gridq.sudoku.puzzles.solving import verdict
 
 FILLER, SOLVER, SEARCH = "sudoku-selfplay", "sudoku-hindsight", "sudoku-search"
-LARGEST_SOLVED = 10  # on larger grids the solving network is slow, and often wrong
+SOLVER_GRIDS = ("4x4", "6x6", "8x8", "9x9", "10x10")  # on the others it often reaches a dead end
 
 
 def suited_agent(givens: np.ndarray, grid: Grid) -> str:
     """One network has learned to fill open boards, and the other to find a single solution."""
     if verdict(givens, grid, BUDGET).status == "several":
         return FILLER
-    return SOLVER if grid.size <= LARGEST_SOLVED else SEARCH
+    return SOLVER if grid.name in SOLVER_GRIDS else SEARCH
 
 
 def finish(

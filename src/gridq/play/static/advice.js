@@ -1,16 +1,8 @@
 // The words for an analysis: the record of `gridq hint`, as paragraphs.
-import { count, make, place } from "./widgets.js";
-
-// Never rounds a doubt away to 0 or 100.
-export function percent(chance, digits) {
-  const least = 10 ** -digits;
-  if (chance === 0 || chance === 1) return String(100 * chance);
-  if (100 * chance < least) return `<${least}`;
-  return 100 * chance > 100 - least ? `>${100 - least}` : (100 * chance).toFixed(digits);
-}
+import { count, make, place, share } from "./widgets.js";
 
 export const verdict = (chance) =>
-  ({ 0: "certainly safe", 1: "certainly a mine" })[chance] ?? `${percent(chance, 1)}% risk`;
+  ({ 0: "certainly safe", 1: "certainly a mine" })[chance] ?? `${share(chance)} risk`;
 
 export const warning = (text) => make("p", { className: "problem" }, text);
 
@@ -32,9 +24,9 @@ export function advice(record) {
 function guesses(candidates) {
   const endGame = candidates[0].win_chance !== null;
   const row = (tag, ...texts) => make("tr", {}, ...texts.map((text) => make(tag, {}, text)));
-  const share = (chance) => (chance === null ? "?" : `${percent(chance, 1)}%`);
+  const known = (chance) => (chance === null ? "?" : share(chance));
   const rows = candidates.map(({ cell: [r, c], risk, win_chance, survival }) =>
-    row("td", `(${r + 1}, ${c + 1})`, share(risk), share(endGame ? win_chance : survival)),
+    row("td", `(${r + 1}, ${c + 1})`, share(risk), known(endGame ? win_chance : survival)),
   );
   const head = row("th", "guess", "risk", endGame ? "wins" : "survives two moves");
   return make(

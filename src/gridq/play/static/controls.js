@@ -25,8 +25,8 @@ export class Settings {
   }
 
   get draft() {
-    const read = ({ type, value, checked }) =>
-      type === "checkbox" ? checked : type === "number" ? Number(value) : value.trim();
+    const read = ({ type, value, valueAsNumber, checked }) =>
+      type === "checkbox" ? checked : type === "number" ? valueAsNumber : value.trim();
     return Object.fromEntries(this.fields.map((field) => [field.name, read(field)]));
   }
 

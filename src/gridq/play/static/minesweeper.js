@@ -2,9 +2,9 @@
 import { newSeed, Pilot, queue, Settings } from "./controls.js";
 import { Desk } from "./desk.js";
 import { HIDDEN, openLook } from "./panel.js";
-import { ask, setup, warn } from "./server.js";
-import { History } from "./storage.js";
-import { capital, count, place, write } from "./widgets.js";
+import { ask, Follower, setup, warn } from "./server.js";
+import { History, recall, remember } from "./storage.js";
+import { capital, count, loss, percent, place, range, shade, share, write } from "./widgets.js";
 
 const section = document.getElementById("minesweeper");
 const part = (selector) => section.querySelector(selector);
@@ -20,7 +20,9 @@ const desk = new Desk(part(".desk"), "Your game", {
   onPress,
   onHold: flag,
   onPick: () => pilot.stop(),
+  onTruth: drawBoard,
 });
+const cost = new Follower("minesweeper/cost", () => games.now, drawCost);
 const inOrder = queue(); // every change of game goes through this
 let state = null; // the server's answer for `games.now`
 let starting = null; // a new game that the server has not answered for yet
@@ -123,35 +125,51 @@ function onPress(cell, event) {
 async function agentMove(panel, wanted) {
   await inOrder(() => {});
   if (over()) return false;
-  const answer = await panel.thoughts.current(wanted);
-  const cells = answer?.plan.slice(0, pilot.racing ? undefined : 1);
+  const cells = await (pilot.racing ? panel.plan() : panel.move(wanted));
   const play = async () => wanted() && (await addTurn("agent", cells, wanted)) && !over();
-  return answer && inOrder(play);
+  return cells && inOrder(play);
 }
 
 function show(answer) {
   state = answer;
   warn();
   const { rows, columns, mines, first_click, no_guess, seed, turns } = games.now;
-  const [flags, laid] = [new Set(state.flags), new Set(state.mine_cells)];
   // After a loss the agents keep the position before it, which shows who would have lost it too.
   desk.show(
     { rows, columns, mines, first_click, seed, view: state.seen },
     { idle: state.won ? "The game is won." : "", lost: state.hit !== null },
   );
+  drawBoard();
+  drawCost();
+  cost.current();
+  const kind = no_guess ? "No guessing" : "Your game";
+  write(part("h2"), `${kind}: ${rows}x${columns}, ${count(mines, "mine")}`);
+  part(".undo").ariaDisabled = !turns.length && !games.last;
+  for (const button of section.querySelectorAll(".agent button")) button.ariaDisabled = over();
+  drawStatus();
+}
+
+function drawBoard() {
+  const [flags, laid] = [new Set(state.flags), new Set(state.mine_cells)];
+  const wins = part(".truly input").checked && !over() && desk.wins;
+  const span = wins && range(wins);
   desk.grid.draw((cell) => {
     if (state.seen[cell] !== HIDDEN) return openLook(state.seen[cell]);
     if (cell === state.hit) return { kind: "mine hit", label: "the mine that was hit" };
     if (flags.has(cell) && over() && !laid.has(cell))
       return { kind: "flag wrong", label: "wrong flag" };
     if (flags.has(cell) || state.won) return { kind: "flag", label: "flag" };
-    return laid.has(cell) ? { kind: "mine", label: "mine" } : { kind: "hidden", label: "hidden" };
+    if (laid.has(cell)) return { kind: "mine", label: "mine" };
+    if (!wins) return { kind: "hidden", label: "hidden" };
+    const [text, label] = [percent(wins[cell], 1), `hidden, wins ${share(wins[cell])}`];
+    return { kind: "hidden truth", text, label, colours: shade(wins[cell], span) };
   });
-  const kind = no_guess ? "No guessing" : "Your game";
-  write(part("h2"), `${kind}: ${rows}x${columns}, ${count(mines, "mine")}`);
-  part(".undo").ariaDisabled = !turns.length && !games.last;
-  for (const button of section.querySelectorAll(".agent button")) button.ariaDisabled = over();
-  drawStatus();
+}
+
+function drawCost() {
+  const { cell, by, chance, best } = (cost.fresh && cost.answer) || {};
+  const move = `${by === "agent" ? "The agent's" : "Your"} move in ${place(cell, games.now.columns)}`;
+  write(part(".paid"), by ? `${move} ${loss(chance, best)}.` : "");
 }
 
 function drawStatus() {
@@ -176,7 +194,7 @@ function showPreset() {
 }
 
 fields.preset.append(...setup.boards.map(([name, board]) => new Option(capital(name), board)));
-fields.preset.append(new Option("Custom", "custom"));
+fields.preset.append(new Option("Tiny", "5x5/3"), new Option("Custom", "custom"));
 fields.preset.oninput = (event) => {
   if (fields.preset.value === "custom") {
     event.stopPropagation(); // or the sizes would name the preset again
@@ -197,6 +215,11 @@ for (const panel of desk.panels) {
   pilot.connect(panel.card, startIfDrafted, (wanted) => agentMove(panel, wanted));
 }
 part(".flagging").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
+part(".truly input").checked = recall("true chances", true);
+part(".truly input").onchange = ({ target }) => {
+  remember("true chances", target.checked);
+  drawBoard();
+};
 part(".undo").onclick = undo;
 part(".analyse").onclick = () =>
   inOrder(() => {

@@ -1,12 +1,13 @@
-// One Minesweeper agent's card: its values, its next move, and a table's window.
+// One Minesweeper agent's card: its next move, the numbers behind it, and a table's window.
 import { Heatmap } from "./heatmap.js";
-import { Follower } from "./server.js";
+import { brief, LAYERS, Parts, spanOf } from "./parts.js";
+import { ask, Follower, warn } from "./server.js";
 import { recall, remember } from "./storage.js";
 import {
   about,
-  capital,
   count,
   drawLegend,
+  falls,
   listAgents,
   number,
   pickAgent,
@@ -20,12 +21,9 @@ import {
 
 export const HIDDEN = -1;
 export const FIRST_AGENTS = ["minesweeper-tabular", "minesweeper-dqn", "minesweeper-lookahead"];
-const NOTICEABLE = 0.005; // a gap between two values that the board shows
+const FIRST_CLICK = "The first click is safe anywhere, whatever risk these numbers allow for.";
 
-// On an untouched board the first-click setting gives every value, whatever an agent thinks.
-const isOpening = (answer) => answer?.opening_risk !== undefined;
 export const openLook = (shown) => ({ kind: `open n${shown}`, text: shown || "", label: shown });
-const brief = (value) => number(value, 2).replace(".00", "").replace(/^(−?)0\./, "$1.");
 
 export class Panel {
   constructor(desk, slot) {
@@ -38,8 +36,9 @@ export class Panel {
     this.thoughts = new Follower(
       "minesweeper/think",
       () => this.question(),
-      () => this.hear(),
+      () => this.draw(),
     );
+    this.parts = new Parts(this.part(".parts"), `${this.grid.id} layer`, () => this.draw());
 
     this.select.ariaLabel = `Agent ${slot + 1}`;
     this.select.append(new Option("No agent", ""));
@@ -61,6 +60,24 @@ export class Panel {
     return this.thoughts.fresh ? this.thoughts.answer : null;
   }
 
+  // The cells to open for its next move: the ringed one. Nothing, if it has no move.
+  async move(wanted) {
+    const answer = await this.thoughts.current(wanted);
+    return answer && [answer.move];
+  }
+
+  // The same, but all the cells that it is sure of, and without waiting for its numbers.
+  async plan() {
+    const answer = await ask("minesweeper/plan", this.question()).catch((error) => warn(error.message));
+    return answer?.cells;
+  }
+
+  // Its last numbers for each cell, by name, and the truth where that is known.
+  get layers() {
+    const [own, truth] = [this.thoughts.answer?.layers, this.desk.truth.answer?.wins];
+    return own ? { ...own, ...(truth && { truth }) } : {};
+  }
+
   follow() {
     const name = recall(`agent ${this.slot}`, FIRST_AGENTS[this.slot]); // both views share these
     const another = name !== this.name;
@@ -70,14 +87,9 @@ export class Panel {
     this.thoughts.current();
   }
 
-  hear() {
-    const { answer } = this.thoughts;
-    if (isOpening(answer)) answer.values.fill(-answer.opening_risk);
-    this.draw();
-  }
-
   introduce(name) {
     this.name = name;
+    this.parts.chosen = null;
     pickAgent(this.select, name, "");
     this.card.classList.toggle("empty", !this.select.value);
     this.part(".window").hidden = true;
@@ -88,8 +100,9 @@ export class Panel {
   draw() {
     const { rows, columns, view } = this.desk.position;
     const { fresh, answer, error } = this.thoughts;
-    const values = view.map((_, cell) => answer?.values[cell] ?? null);
-    const span = isOpening(answer) ? [-1, 0] : range(values);
+    const layer = this.parts.shown(this.layers) ?? "values";
+    const values = view.map((_, cell) => this.layers[layer]?.[cell] ?? null);
+    const [span, format] = [spanOf(layer, values), LAYERS[layer]];
     this.card.ariaBusy = !fresh;
     this.grid.resize(rows, columns);
     this.grid.draw((cell) => {
@@ -97,14 +110,15 @@ export class Panel {
       if (view[cell] !== HIDDEN) return openLook(view[cell]);
       if (value === null) return { kind: "hidden", label: "no value" };
       const colours = shade(value, span);
-      return { kind: "valued", text: brief(value), label: number(value), colours };
+      return { kind: "valued", text: format.brief(value), label: format.full(value), colours };
     });
-    drawLegend(this.part(".legend"), span);
+    drawLegend(this.part(".legend"), span, format.full);
 
-    const move = this.answer?.plan[0];
+    const move = this.answer?.move;
     const verb = this.desk.lost ? "It would have opened" : "Next move:";
     const said = answer ? `${verb} ${place(move, columns)}` : error || this.desk.idle;
     this.grid.mark("move", [move]);
+    this.card.classList.toggle("aside", layer !== Object.keys(this.layers)[0]);
     this.part(".next").classList.toggle("problem", fresh && Boolean(error));
     write(this.part(".next"), fresh ? said : "Thinking…");
     if (answer) this.describe(answer);
@@ -122,41 +136,51 @@ export class Panel {
     if (cells) this.part(".window").dataset.side = Math.sqrt(cells.length);
   }
 
-  // The numbers for the cell that is pointed at, or else for the next move.
+  // The numbers of the next move, and of the cell that is pointed at.
   explain() {
-    const { answer } = this;
+    const { answer, desk } = this;
     if (!answer && this.thoughts.answer) return this.grid.frame([]); // the rest fades
-    const cell = this.desk.chosen ?? answer?.plan[0];
-    const value = answer?.values[cell] ?? null;
-    const worth = value === null ? "has no value" : `is worth ${number(value)}`;
-    const found = isOpening(answer) ? null : answer?.windows?.[cell];
-    const name = answer && capital(place(cell, this.desk.position.columns));
-    write(this.part(".readout"), answer ? `${name} ${worth}` : "");
-    write(this.part(".remark"), answer ? this.remark(cell, value) : "");
+    const cell = desk.chosen ?? answer?.move;
+    const found = answer?.windows?.[cell];
+    this.parts.draw(this.layers, answer?.move, desk.chosen, desk.position.columns);
+    write(this.part(".remark"), answer ? sentences(this.whyRinged(), this.untried(cell)) : "");
+    write(this.part(".cost"), answer ? desk.costOf(answer.move) : "");
     this.part(".window").classList.toggle("unseen", !found);
     this.grid.frame(found?.cells ?? []);
     if (found) this.drawWindow(found, cell);
   }
 
-  // What the numbers alone would hide.
-  remark(cell, value) {
-    const { opening_risk, plan, ties, start_value, values, windows } = this.answer;
-    if (opening_risk === 0) return "The first click is safe anywhere, so every cell shows 0.";
-    if (opening_risk) return "The first click may be a mine, so every cell shows that chance.";
+  // What the colours alone do not say about the ring.
+  whyRinged() {
+    const { by_rule, layers, move, ties } = this.answer;
+    const { columns, first_click, view } = this.desk.position;
+    if (by_rule) return "When the first click opens an area, a rule picks that click.";
+    const [[layer, values]] = Object.entries(layers);
+    const [name, best] = [LAYERS[layer].name.toLowerCase(), range(values)?.[1]];
+    if (best !== undefined && falls(values[move], best)) {
+      return `It does not play its own best ${name}, which is in ${place(values.indexOf(best), columns)}.`;
+    }
+    if (this.parts.shown(this.layers) !== layer) {
+      return `The dashed ring is its move, which goes by its ${name}, not by these numbers.`;
+    }
+    if (first_click !== "none" && Math.max(...view) === HIDDEN) return FIRST_CLICK;
+    if (values.some((value, cell) => value === null && layers.values[cell] !== null)) {
+      return "It weighs only the coloured cells against each other.";
+    }
+    return ties > 1 && `It picked at random among ${ties} cells that tie.`;
+  }
+
+  untried(cell) {
+    const { layers, start_value, windows } = this.answer;
     const found = windows?.[cell];
-    const untried = found?.tries ? !found.tries[found.cells.indexOf(cell)] : value === start_value;
-    const move = cell === plan[0];
-    const second = move && value !== null && value < range(values)[1] - NOTICEABLE;
-    return sentences(
-      move && ties > 1 && `It picked at random among ${ties} cells that tie.`,
-      untried && `Values start at ${brief(start_value)}, so this one may never have been tried.`,
-      second && "This is not its top value: it weighs more than these values.",
-    );
+    const tries = found?.tries?.[found.cells.indexOf(cell)];
+    const never = tries === undefined ? layers.values[cell] === start_value : !tries;
+    return never && `Values start at ${brief(start_value)}, so this one may never have been tried.`;
   }
 
   drawWindow({ cells, values, key, known, updates }, cell) {
     const { view } = this.desk.position;
-    const span = range(this.answer.values);
+    const span = range(this.answer.layers.values);
     const format = cells.length > 9 ? brief : number;
     this.part(".tiles").replaceChildren(
       ...cells.map((each, at) => {
@@ -166,7 +190,7 @@ export class Panel {
         return tile(value === null ? "?" : format(value), value, span, `hidden${own}`);
       }),
     );
-    const chose = cell === this.answer.plan[0];
+    const chose = cell === this.answer.move;
     write(this.part(".window b"), chose ? "The window it used" : "The window behind it");
     write(this.part(".window code"), key);
     write(

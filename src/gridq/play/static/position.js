@@ -1,11 +1,11 @@
 // A painted or pasted position, with the analysis of `gridq hint`.
-import { advice, percent, verdict, warning } from "./advice.js";
+import { advice, verdict, warning } from "./advice.js";
 import { pasteDialog } from "./controls.js";
 import { Desk } from "./desk.js";
 import { HIDDEN, openLook } from "./panel.js";
 import { ask, Follower, setup, warn } from "./server.js";
 import { History, same } from "./storage.js";
-import { capital, make, place, shade, write } from "./widgets.js";
+import { capital, make, percent, place, shade, write } from "./widgets.js";
 
 const section = document.getElementById("position");
 const part = (selector) => section.querySelector(selector);

@@ -6,6 +6,7 @@ import {
   about,
   capital,
   drawLegend,
+  falls,
   listAgents,
   make,
   number,
@@ -64,15 +65,16 @@ export class SudokuAgent {
     return movesOf(this.games.now).filter((step) => step.agent === this.name);
   }
 
-  get values() {
-    return (this.showsValues && this.thoughts.answer?.values) || null;
+  // What it ranks its moves by, if that is to be shown.
+  get preferences() {
+    return (this.showsValues && this.thoughts.answer?.preferences) || null;
   }
 
   // Values can take far longer than a move, so it asks only for those that will be shown.
   question() {
     const { grid, givens, seed } = this.games.now;
-    const [board, values] = [digitsOf(this.games.now), this.showsValues ? "used" : "none"];
-    return { agent: this.name, grid, givens, seed, board, moves: this.steps.length, values };
+    const [board, numbers] = [digitsOf(this.games.now), this.showsValues];
+    return { agent: this.name, grid, givens, seed, board, moves: this.steps.length, numbers };
   }
 
   describe(move) {
@@ -93,7 +95,7 @@ export class SudokuAgent {
     write(this.part(".remark"), move && asked ? this.remark(answer) : "");
     this.part(".show").ariaPressed = this.showsValues;
     this.part(".values").hidden = !this.showsValues;
-    drawLegend(this.part(".legend"), this.values && range(this.values));
+    drawLegend(this.part(".legend"), this.preferences && range(this.preferences));
     const { aid, strict } = this.traits.answer ?? {};
     const rules = strict ? "It never overwrites a digit." : "It may overwrite any digit but a given.";
     const better = this.name !== suited && `The usual agent for this board is ${shortName(suited)}.`;
@@ -101,27 +103,30 @@ export class SudokuAgent {
     this.drawLog();
   }
 
-  remark({ forced, move, values }) {
+  remark({ forced, move, preferences }) {
     if (forced) return `The move is forced: ${forced}. A rule plays it, and no value is used.`;
-    if (!values) return "";
-    const [low, high] = range(values) ?? [];
-    const value = valuesIn(values, move.cell, gridOf(this.games.now).size)[move.digit - 1];
-    const second = high - value > 0.001 * Math.min(high - low, 1) + 1e-4;
-    return second ? "This is not its top value: it draws at random among its good moves." : "";
+    if (!preferences) return "";
+    const own = valuesIn(preferences, move.cell, gridOf(this.games.now).size)[move.digit - 1];
+    const second = falls(own, range(preferences)?.[1]);
+    return second ? "This move is not its best: it adds noise, so that its games differ." : "";
   }
 
-  // The values of the cell that is pointed at, or else of the next move's.
+  // The numbers of the cell that is pointed at, or else of the next move's.
   explain(pointed) {
     const { size } = gridOf(this.games.now);
-    const cell = pointed ?? this.thoughts.answer?.move?.cell;
-    const span = this.values && range(this.values);
-    write(this.part(".readout"), span ? `Values in ${place(cell, size)}` : "");
+    const { move, values } = this.thoughts.answer ?? {};
+    const cell = pointed ?? move?.cell;
+    const span = this.preferences && range(this.preferences);
+    const title = values ? "Preferences, and below them values," : "Values";
+    write(this.part(".readout"), span ? `${title} in ${place(cell, size)}` : "");
     this.part(".tiles").classList.toggle("unseen", !span);
-    const values = span ? valuesIn(this.values, cell, size) : Array(size).fill(null);
+    const text = (value) => (value === null ? "–" : number(value));
+    const ranks = span ? valuesIn(this.preferences, cell, size) : Array(size).fill(null);
     this.part(".tiles").replaceChildren(
-      ...values.map((value, at) => {
-        const element = tile(value === null ? "–" : number(value), value, span);
+      ...ranks.map((rank, at) => {
+        const element = tile(text(rank), rank, span);
         element.prepend(make("b", {}, symbol(at + 1)));
+        if (span && values) element.append(make("i", {}, text(valuesIn(values, cell, size)[at])));
         return element;
       }),
     );

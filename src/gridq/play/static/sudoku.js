@@ -185,7 +185,7 @@ function draw() {
   const asked = agent.showsValues || Boolean(pilot.run);
   const { fresh, answer } = agent.thoughts;
   const spoiler = clashes.length ? null : spoilerOf(game, solutions);
-  board.show(game, clashes, agent.values);
+  board.show(game, clashes, agent.preferences);
   board.mark("move", agent.showsValues && fresh ? [answer?.move?.cell] : []);
   board.mark("stuck", clashes.length ? [] : (stuck?.cells ?? []));
   board.mark("spoiler", [spoiler?.cell]);

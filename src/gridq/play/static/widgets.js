@@ -24,6 +24,26 @@ export function number(value, digits = 3) {
   return text[0] === "-" ? (Number(text) ? "−" : "") + text.slice(1) : text;
 }
 
+// Never rounds a doubt away to 0 or 100.
+export function percent(chance, digits) {
+  const least = 10 ** -digits;
+  if (chance === 0 || chance === 1) return String(100 * chance);
+  if (100 * chance < least) return `<${least}`;
+  return 100 * chance > 100 - least ? `>${100 - least}` : (100 * chance).toFixed(digits);
+}
+
+export const share = (chance) => `${percent(chance, 1)}%`;
+
+// What a move does to the true chance of winning.
+export function loss(chance, best) {
+  if (best - chance < 1e-9) return `is a best move, and wins ${share(best)}`;
+  if (best - chance < 1e-3) return `costs under 0.1 points, and wins ${share(chance)}`;
+  return `costs ${percent(best - chance, 1)} points: it wins ${share(chance)}, not ${share(best)}`;
+}
+
+// Whether the value is short of the best by more than the noise of a network's arithmetic.
+export const falls = (value, best) => value === null || best - value > 1e-4 * Math.max(best, -best, 1);
+
 export function range(values) {
   const known = values.filter((value) => value !== null);
   return known.length ? [Math.min(...known), Math.max(...known)] : null;
@@ -37,16 +57,16 @@ const STOPS = SHADES.filter((_, at) => at % 51 === 0).map((each) => each.backgro
 document.documentElement.style.setProperty("--shades", `linear-gradient(to right, ${STOPS})`);
 
 // The background and text colours of a value, on the scale that `watch` uses.
-export function shade(value, [low, high]) {
-  const share = high - low > 1e-4 ? Math.min(Math.max((value - low) / (high - low), 0), 1) : 0.5;
-  return SHADES[Math.round(255 * share)];
+export function shade(value, [worst, best]) {
+  const part = Math.abs(best - worst) > 1e-4 ? (value - worst) / (best - worst) : 0.5;
+  return SHADES[Math.round(255 * Math.min(Math.max(part, 0), 1))];
 }
 
-export function drawLegend(legend, span) {
+export function drawLegend(legend, span, format = number) {
   legend.classList.toggle("unseen", !span);
   if (!span) return;
-  write(legend.firstElementChild, `${number(span[0])} worst`);
-  write(legend.lastElementChild, `best ${number(span[1])}`);
+  write(legend.firstElementChild, `${format(span[0])} worst`);
+  write(legend.lastElementChild, `best ${format(span[1])}`);
 }
 
 export function tile(text, value, span, className = "") {
