@@ -49,16 +49,16 @@ def compare(
             rows[at] = {"agent": player.name, "game": task.game, **task.describe(player.agent)}
             rows[at] |= {"source": player.source, "games": games, "error": cause(error)}
     first = list(results).index(baseline) if baseline in results else 0
-    figures = _rows([players[at] for at in results], list(results.values()), task, seed, first)
+    figures = _rows([players[at] for at in results], list(results.values()), seed, first)
     rows.update(zip(results, figures, strict=True))
     return [rows[at] for at in range(len(players))]
 
 
 def _rows(
-    players: list[Loaded], results: list[list[Result]], task: Task, seed: int, baseline: int
+    players: list[Loaded], results: list[list[Result]], seed: int, baseline: int
 ) -> list[Row]:
     if any(player.runs for player in players):
-        return method_rows(players, results, task, baseline)
+        return method_rows(players, results, baseline)
     return [
         result.summary()
         | {"source": player.source, "seed": seed, "baseline": players[baseline].name}

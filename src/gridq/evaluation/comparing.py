@@ -93,7 +93,9 @@ def compare(
         players = paired.with_distinct_names(lineup.players)
         tasks = [lineup.task(games, each) for each in _boards_to_play(lineup, board, boards)]
         if report:
-            Path(report).mkdir(parents=True, exist_ok=True)  # fail now, not after the games
+            from gridq.evaluation import report as reports  # matplotlib is slow to import
+
+            reports.check_report_folder(report, [*sources, *boards.values()])
 
         if on_players:
             on_players(players)
@@ -108,9 +110,7 @@ def compare(
                 on_rows(tables[-1])
         titles = [title_of(task, players[0].agent) for task, _ in tasks]
         if report:
-            from gridq.evaluation.report import write_report  # matplotlib is slow to import
-
-            page = write_report(Path(report), players, tables, tasks[-1][0], seed, titles)
+            page = reports.write_report(Path(report), players, tables, tasks[-1][0], seed, titles)
             say(f"\nThe report is {page}")
     results = {"results": [row for rows in tables for row in rows]}
     return Shown(results, partial(comparison_html, agents_table(players), tables, titles))

@@ -12,7 +12,6 @@ from gridq.evaluation.rollout import Result
 from gridq.evaluation.statistics import Estimate, difference_of_means, probability_of_improvement
 from gridq.evaluation.sweeps import CHECKPOINT, Method, is_sweep, named, read_sweep
 from gridq.evaluation.tables import Row
-from gridq.protocols import Task
 
 
 def load_sweeps(
@@ -58,9 +57,7 @@ def class_name(source: str | type, with_file: bool = False) -> str:
     return f"{Path(file).stem}.{name}" if with_file else name
 
 
-def method_rows(
-    players: list[Loaded], results: list[list[Result]], task: Task, baseline: int
-) -> list[Row]:
+def method_rows(players: list[Loaded], results: list[list[Result]], baseline: int) -> list[Row]:
     """One row per method. An agent that is from no sweep counts as a method with one run."""
     played: list[list[Row]] = [
         [
@@ -86,7 +83,7 @@ def method_rows(
     for at, (player, runs) in enumerate(zip(players, played, strict=True)):
         details = [x for x in runs[0] if x.startswith("mean_") and not x.startswith("mean_score")]
         rows.append(
-            {key: runs[0][key] for key in ("agent", "game", *task.describe(player.agent), "aid")}
+            dict(results[at][0].about)
             | {"source": player.source, "checkpoint": player.checkpoint and player.checkpoint.name}
             | {"games": runs[0]["games"]}
             | _figures(

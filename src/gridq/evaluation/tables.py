@@ -88,6 +88,8 @@ def board_tables(rows: list[Row], board: str = "") -> list[Table]:
         tables += [_pairs_table(played)] if 2 < len(played) <= MOST_PAIRED else []
     elif played:
         tables.append(Table(title, *result_table(played)))
+    if seen := [[row["agent"], row["not_unseen"]] for row in played if "not_unseen" in row]:
+        tables.append(Table("These boards are not all unseen", ["agent", "why"], seen))
     if failed := [[row["agent"], row["error"]] for row in rows if "error" in row]:
         tables.append(Table(f"Failed. {title}", ["agent", "error"], failed))
     return tables
