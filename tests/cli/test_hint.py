@@ -163,6 +163,15 @@ def test_any_object_with_act_gives_a_hint():
     json.dumps(record, allow_nan=False)
 
 
+def test_a_value_that_looks_ahead_is_never_shown_as_a_risk(gridq):
+    text, optimal = "1??\n???", load_agent("minesweeper-optimal")
+    assert record_of(text, 2, optimal)["agent_estimate"] == [[None] * 3] * 2
+    optimal.parts = lambda boards, mines: {"risk": np.full((1, 6), 0.25)}
+    assert record_of(text, 2, optimal)["agent_estimate"][1] == [0.25] * 3
+    out = hint_on(gridq, text, 2, "--agent", "minesweeper-optimal")
+    assert "Estimates of minesweeper-hindsight" in out
+
+
 def test_the_record_holds_every_warning_that_the_command_gives(gridq, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.setattr(exact, "MOST_COUNTS", 0)

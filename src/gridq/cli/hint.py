@@ -36,6 +36,7 @@ from gridq.minesweeper.hints.wording import (
 )
 from gridq.minesweeper.rules import HIDDEN
 from gridq.minesweeper.solvers.agent import ExactAgent
+from gridq.minesweeper.solvers.optimal import OptimalAgent
 
 DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-lookahead", "minesweeper-hindsight"
 GUESSES_SHOWN = 5
@@ -52,7 +53,7 @@ def run(arguments: Namespace) -> None:
     loaded = load(name, 0, arguments.network, arguments.device)
     agent = require(loaded.agent, name, MinesweeperAgent)
     judge, estimator = name, agent
-    if isinstance(agent, ExactAgent):
+    if isinstance(agent, ExactAgent | OptimalAgent):
         judge = DEFAULT_ESTIMATOR
         estimator = require(load(judge, device=arguments.device).agent, judge, MinesweeperAgent)
     advice = advise(seen.board, total, agent, estimator)

@@ -10,6 +10,8 @@ from gridq.minesweeper.agents import MinesweeperAgent, as_agent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities
 from gridq.minesweeper.solvers.lookahead import Guesses, Search
 
+SHORT_SIGHTED = 0.1  # the table's discount, up to which a value is nearly minus a risk
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -55,9 +57,11 @@ def advise(board: np.ndarray, total: int, agent: Any, estimator: Any) -> Advice:
 
 
 def estimated_risks(agent: MinesweeperAgent, boards: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """(N, H * W). An agent that has no risks of its own is taken to pay -1 for a mine."""
-    risks = agent.parts(boards, totals).get("risk")
-    return (-agent.values(boards, totals) if risks is None else risks).astype(float)
+    """(N, H * W). Minus its values stand in, unless they also count the mines of later moves."""
+    if (risks := agent.parts(boards, totals).get("risk")) is not None:
+        return risks.astype(float)
+    values = agent.values(boards, totals).astype(float)
+    return -values if (agent.discount or 0) <= SHORT_SIGHTED else np.full_like(values, np.nan)
 
 
 def _searched_guesses(search: Search) -> Guesses | None:
