@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import ROOT
+from helpers import ROOT, curve
 
 import gridq as package
 from gridq import InputError
@@ -115,3 +115,25 @@ def test_a_game_gets_an_environment_that_follows_its_rules(install):
         env.step(-1)
     with pytest.raises(InputError, match=r"game\.presses"):
         gymnasium.make("gridq/LightsOut-v0", preses=2)
+
+
+def test_values_are_measured_against_the_returns_of_its_training_games(install):
+    install(lights_out="lights_out:GAME")
+
+    class Sure:
+        """One press from won, it presses the right cell, so every return is 1."""
+
+        game, discount = "lights-out", 0.8
+
+        def act(self, boards):
+            from lights_out.rules import FLIPS
+
+            return (boards[:, None] == FLIPS).all(axis=(2, 3)).argmax(axis=1)
+
+        def values(self, boards):
+            return np.full((len(boards), 9), 1.25)
+
+    assert package.evaluate(Sure(), presses=1, diagnose=True)["value_bias"] == 0.25
+    run = package.train("lights-out-dqn", {"steps": 2, "validation.times": 1}, "a")
+    bias = package.evaluate(run.folders.best, games=200, diagnose=True)["value_bias"]
+    assert curve("lights-out-dqn", "a", "val/value_bias")[0][1] == pytest.approx(bias, abs=0.1)

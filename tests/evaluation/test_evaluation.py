@@ -44,9 +44,9 @@ def test_short_games_are_not_over_counted(gridq):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_every_agent_acts_on_a_batch_and_repeats_with_its_seed(name):
     sudoku = name.startswith("sudoku")
-    boards = np.zeros((3, 9, 9), int) if sudoku else np.full((3, 6, 11), -1)
+    boards = np.zeros((3, 9, 9), int) if sudoku else np.full((3, 4, 7), -1)
     boards[:, 0, 0] = 1
-    extra = {} if sudoku else {"mines": 7}
+    extra = {} if sudoku else {"mines": 3}
     actions = load_agent(name).act(boards, **extra)
     assert actions.shape == (3,) and actions.dtype == np.int64
     assert name == "sudoku-reference" or (actions >= (9 if sudoku else 1)).all()
@@ -134,7 +134,7 @@ def test_the_split_and_the_opening_change_the_games_on_empty_boards(gridq):
 
 def test_training_ends_with_the_command_for_the_task_it_validated_on(gridq):
     out = gridq("train", "sudoku-hindsight", *flags(TINY["sudoku-hindsight"]), "--steps", 2)[1]
-    assert "on generated puzzles" in gridq(*out.splitlines()[-1].split()[1:], "--games", 1)[1]
+    assert "on 9x9, generated puzzles" in gridq(*out.splitlines()[-1].split()[1:], "--games", 1)[1]
 
 
 @pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])

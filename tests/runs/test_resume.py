@@ -18,6 +18,7 @@ from gridq.learning.module import QLearner
 from gridq.minesweeper.tabular.training import TableTraining
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs import saver
+from gridq.runs.run import Run
 from gridq.runs.tensorboard import Journal
 from gridq.runs.train import train
 
@@ -133,10 +134,11 @@ def test_a_real_process_saves_on_sigterm_and_survives_kill_9():
 
 def test_a_quick_resume_is_read_after_the_run_it_continues(monkeypatch):
     """TensorBoard reads event files by name: the second they were made in, then the process id."""
-    recipe = make_recipe(find_config("minesweeper-dqn").settings)
+    run = Run("a", make_recipe(find_config("minesweeper-dqn").settings), [])
     for process_id, resumed_at, points in ((9, 0, (1, 2)), (5, 2, (2, 3)), (1, 3, (3, 4))):
         monkeypatch.setattr(os, "getpid", lambda process_id=process_id: process_id)
-        journal = Journal(Path("logs/a/b"), recipe, resumed_at)
+        run.progress.moves = resumed_at
+        journal = Journal(Path("logs/a/b"), run)
         for moves in points:
             journal.scalars({"x": moves}, moves)
         journal.close()

@@ -6,18 +6,20 @@ from typing import Any
 
 from gridq.cli.parser import JUDGING
 from gridq.evaluation.evaluating import evaluate
-from gridq.evaluation.tables import evaluation_figures
+from gridq.evaluation.wording import result_figures
 from gridq.games import all_options
 
 
 def run(arguments: Namespace) -> None:
     options = judging_options(arguments)
-    result = evaluate(arguments.agent, as_validated=arguments.as_validated, **options)
+    result = evaluate(
+        arguments.agent, as_validated=arguments.as_validated, diagnose=arguments.diagnose, **options
+    )
     if arguments.json:
         print(json.dumps(result))
         return
     print(f"{result['agent']} ({result['source']}) on {result['board']}, rules: {result['rules']}")
-    for name, value in evaluation_figures(result):
+    for name, value in result_figures(result):
         print(f"  {name} {value}")
 
 

@@ -2,11 +2,10 @@
 
 import json
 from argparse import Namespace
-from typing import Any
 
 from gridq.display.progress import say
 from gridq.minesweeper.tabular.inspection import describe_table
-from gridq.minesweeper.tabular.text import overview_text, table_text
+from gridq.minesweeper.tabular.text import table_text
 
 
 def run(arguments: Namespace) -> None:
@@ -17,11 +16,5 @@ def run(arguments: Namespace) -> None:
         say(f"The table is in {arguments.csv}")
     if arguments.json:
         print(json.dumps(record))
-    elif arguments.window:
-        print(table_text(record))
     else:
-        print_overview(arguments.agent, record)
-
-
-def print_overview(name: str, record: dict[str, Any]) -> None:
-    print(overview_text(name, record))
+        print(table_text(record))

@@ -127,12 +127,13 @@ def _fitted(frame: Frame, width: int | None, height: int | None) -> tuple[range,
     return around(row, rows, height - down - 3), shown, roomy
 
 
-def to_image(frame: Frame) -> Image.Image:
+def to_image(frame: Frame, span: tuple[float, float] | None = None) -> Image.Image:
+    """The colours run over `span`, or else from the frame's lowest value to its highest."""
     rows, columns = len(frame.cells), len(frame.cells[0])
     side = max(min(36, 1100 // max(rows, columns)), 8)
     width, height = columns * side, rows * side
     image = Image.new("RGB", (max(width + 1, 290), height + 52), WHITE)
-    draw, span = ImageDraw.Draw(image), value_range(frame)
+    draw, span = ImageDraw.Draw(image), span or value_range(frame)
     for r, row in enumerate(frame.cells):
         for c, cell in enumerate(row):
             back, fore = (GREY if cell.strong or cell.text == COVERED else WHITE), BLACK
@@ -160,6 +161,16 @@ def to_image(frame: Frame) -> Image.Image:
             draw.line((x, height + 31, x, height + 45), colours(value, span)[0])
         draw.text((212, height + 29), f"{_number(span[1])}", BLACK, _font(14))
     return image
+
+
+def tiled(rows: list[list[Image.Image]]) -> Image.Image:
+    """Pictures of one size as a single one."""
+    width, height = (side + 12 for side in rows[0][0].size)
+    whole = Image.new("RGB", (width * len(rows[0]), height * len(rows)), WHITE)
+    for down, row in enumerate(rows):
+        for across, image in enumerate(row):
+            whole.paste(image, (across * width, down * height))
+    return whole
 
 
 def save_gif(frames: Iterable[Frame], path: Path, seconds: float) -> None:

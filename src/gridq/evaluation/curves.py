@@ -124,14 +124,17 @@ def with_logged_curves(run: Loaded) -> Loaded:
 
 
 def _scalars(logs: Path) -> dict[str, list[list[float]]]:
-    from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
-    from tensorboard.util.tensor_util import make_ndarray
+    """TensorBoard's own accumulator would warn of each resume, which is as it should be."""
+    from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
-    events = EventAccumulator(str(logs), size_guidance={"tensors": 0}).Reload()
-    return {
-        tag: [
-            [point.step, make_ndarray(point.tensor_proto).item()] for point in events.Tensors(tag)
-        ]
-        for tag in events.Tags()["tensors"]
-        if events.SummaryMetadata(tag).plugin_data.plugin_name == "scalars"
-    }
+    points: list[tuple[str, int, float]] = []
+    for file in sorted(logs.glob("events.out.tfevents.*")):
+        for event in LegacyEventFileLoader(str(file)).Load():
+            if event.HasField("session_log"):  # the run resumed here, and wrote what follows again
+                points = [point for point in points if point[1] < event.step]
+            scalars = (x for x in event.summary.value if x.HasField("simple_value"))
+            points += [(each.tag, event.step, each.simple_value) for each in scalars]
+    curves: dict[str, list[list[float]]] = {}
+    for tag, moves, value in points:
+        curves.setdefault(tag, []).append([moves, value])
+    return curves

@@ -7,13 +7,15 @@ from typing import Any
 from gridq import catalog, checkpoints
 from gridq.adapter import as_player
 from gridq.catalog import Loaded, Networks, Source
-from gridq.display.notebook import Shown
+from gridq.display.notebook import Shown, html_table
 from gridq.errors import InputError
 from gridq.evaluation import rollout, validation
+from gridq.evaluation.diagnosis import MOST_GAMES, diagnosis
+from gridq.evaluation.examining import exams_of
 from gridq.evaluation.lineup import line_up, title_of
-from gridq.evaluation.notebook import evaluation_html
 from gridq.evaluation.sweeps import begun_runs, is_sweep
 from gridq.evaluation.tables import Row
+from gridq.evaluation.wording import result_figures
 from gridq.settings import NeuralRecipe
 
 
@@ -28,9 +30,10 @@ def evaluate(
     device: str | None = None,
     opening: int | None = None,
     as_validated: bool = False,
+    diagnose: bool = False,
     **boards: Any,
 ) -> Row:
-    """Play one agent on unseen boards, as `gridq evaluate` does.
+    """Play one agent on test boards, as `gridq evaluate` does.
 
     Args:
         agent: a name from `gridq agents`, a checkpoint, a run's folder (its best.ckpt),
@@ -43,6 +46,8 @@ def evaluate(
         device: where a network plays: "cpu" (the default), "cuda", "cuda:N", "mps" or "auto".
         opening: a Sudoku network varies its moves until the board has this many digits.
         as_validated: repeat the run's own validation exactly, in place of other boards.
+        diagnose: also measure its values against the returns that followed, and its moves
+            against the best ones. docs/diagnosis.md explains the figures.
         **boards: the game's options. Minesweeper has `board` ("beginner", "intermediate",
             "expert" or "ROWSxCOLUMNS/MINES"), `first_click` ("safe", "zero" or "none") and
             `no_guess` (True for boards that logic alone clears). Sudoku has `grid` (such as "6x6"
@@ -56,15 +61,29 @@ def evaluate(
     if is_sweep(agent) and begun_runs(Path(str(agent))):
         raise InputError(f"{agent} is a sweep of several runs: give it to compare")
     if as_validated:
+        if diagnose:
+            raise InputError(
+                "--diagnose plays games of its own, so it cannot go with --as-validated"
+            )
         if seed or any(each is not None for each in (games, opening, *boards.values())):
             raise InputError("--as-validated repeats the run's own games, so it takes no others")
         result = _as_validated(agent, catalog.load(agent, 0, network, device))
-        return Shown(result, partial(evaluation_html, result, result["board"]))
+        return Shown(result, partial(_html, result, result["board"]))
     lineup = line_up([agent], boards, game, split, seed, network, device, opening)
     (player,), (task, count) = lineup.players, lineup.task(games, boards)
     result = rollout.evaluate(task, player.agent, count, player.name).summary()
     result |= {"source": player.source, **lineup.options_used()}
-    return Shown(result, partial(evaluation_html, result, title_of(task, player.agent)))
+    if diagnose:
+        player.agent.reseed(lineup.tie_seed)  # so that it plays the same games again
+        exams, every_layout = exams_of(player, task, range(min(count, MOST_GAMES)), boards)
+        optimum = task.optimum() if hasattr(task, "optimum") else None
+        result |= diagnosis(exams, optimum, every_layout)
+    return Shown(result, partial(_html, result, title_of(task, player.agent)))
+
+
+def _html(result: Row, board: str) -> str:
+    caption = f"{result['agent']} ({result['source']}) on {board}, rules: {result['rules']}"
+    return html_table(caption, ["measure", "value"], result_figures(result))
 
 
 def _as_validated(source: Source, loaded: Loaded) -> Row:

@@ -40,9 +40,21 @@ class Lineup(NamedTuple):
             for name, option in own.items()
             if options.get(name) is not None
         }
+        if "grid" in own and "grid" not in given:
+            given |= self.own_grid()
         task = self.game.task(self.split, self.seed, games, **given)
         size = getattr(task, "size", None)
         return task, min(games or size, size) if size else games or GAMES
+
+    def own_grid(self) -> dict[str, Any]:
+        """The option for the grid of the user's runs. A sweep brings its own options."""
+        if any(player.runs for player in self.players):
+            return {}
+        runs = [x.recipe for x in self.players if x.recipe and x.source != "shipped"]
+        grids = {recipe.task_options().get("grid") for recipe in runs}
+        if len(grids) > 1:
+            raise InputError("these runs trained on different grids: choose one with --grid")
+        return {"grid": grids.pop()} if any(grids) else {}
 
     def options_used(self) -> dict[str, Any]:
         """What a result needs, beside its board, for someone to repeat it."""
@@ -71,8 +83,10 @@ def line_up(
     players = [each._replace(agent=as_player(each.agent, game=found.name)) for each in players]
     for player in players:
         check_game(player.agent, player.name, found.name)
+    runs = [run for player in players for run in player.runs or [player] if run.recipe]
+    for run in runs:  # so that a result can say if its boards are not unseen
+        run.agent.trained_by = run.recipe, _most_games(run)  # type: ignore[attr-defined]
     if opening is not None:
-        runs = [run for player in players for run in player.runs or [player] if run.recipe]
         varied = [run.agent for run in runs if type(getattr(run.agent, "opening", 0.0)) is int]
         if not varied:
             raise InputError("--opening is for Sudoku networks")
@@ -92,6 +106,13 @@ def with_optimum(players: list[Loaded], task: Task) -> list[Loaded]:
 def title_of(task: Task, agent: Agent | None = None) -> str:
     """A task's boards as people name them, if it has a `title`, or else as a result does."""
     return str(getattr(task, "title", "") or (task.describe(agent)["board"] if agent else ""))
+
+
+def _most_games(run: Loaded) -> int:
+    """That it trained on. Where they were not counted, each took a move at least."""
+    if run.recipe and run.recipe.step_is_game:
+        return run.steps
+    return int(max((curve[-1][0] for curve in run.history.values() if curve), default=0))
 
 
 def _tie_seed(split: str, seed: int) -> int:

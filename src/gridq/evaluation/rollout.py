@@ -92,7 +92,10 @@ def require(agent: Agent, name: str, kind: type[Kind]) -> Kind:
 
 def new_result(task: Task, agent: Player, name: str) -> Result:
     check_game(agent, name, task.game)
-    about = {"agent": name, "game": task.game, **task.describe(agent), "aid": agent.aid}
+    about = {"agent": name, "game": task.game, **task.describe(agent)}
+    about.setdefault("aid", agent.aid)
+    if (training := getattr(agent, "trained_by", None)) and hasattr(task, "seen_in_training"):
+        about |= {"not_unseen": why} if (why := task.seen_in_training(*training)) else {}
     return Result(about, getattr(task, "identity", None), up_to=getattr(task, "up_to", "symmetry"))
 
 

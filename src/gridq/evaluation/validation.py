@@ -5,9 +5,12 @@ from math import ceil
 from statistics import fmean
 
 from gridq.errors import Interrupted
+from gridq.evaluation.diagnosis import means
 from gridq.evaluation.rollout import AT_ONCE, AT_ONCE_ON_GPU
 from gridq.protocols import Agent, Outcome, Task
 from gridq.seeds import derive_seed
+
+DIAGNOSED = ("value_bias", "regret", "q_error")
 
 
 def tie_seed(steps: int) -> int:
@@ -33,10 +36,17 @@ class Trial:
         try:
             self.playing = True
             if numbers and not self.abandoned:
-                self.played += self.task.play(self.agent, numbers)
+                self.played += self.measured(numbers)
             self.playing = False
         except Interrupted:
             pass
+
+    def measured(self, numbers: Sequence[int]) -> list[Outcome]:
+        """The games' outcomes, with the sums of a quick exam for details if the task has one."""
+        if not (examine := getattr(self.task, "examine", None)):
+            return [game._replace(details={}) for game in self.task.play(self.agent, numbers)]
+        exams = examine(self.agent, numbers, quick=True)
+        return [exam.outcome._replace(details=exam.sums()) for exam in exams]
 
     def abandon(self) -> None:
         self.abandoned = True
@@ -53,7 +63,11 @@ def figures(shares: list[list[Outcome] | None], prefix: str = "val") -> dict[str
     played = [game for share in shares for game in share or ()]
     if None in shares or not played:
         return {}
-    return {
-        f"{prefix}/win_rate": round(fmean(bool(game.won) for game in played), 6),
-        f"{prefix}/score": round(fmean(game.score for game in played), 6),
+    found = {
+        "win_rate": fmean(bool(game.won) for game in played),
+        "score": fmean(game.score for game in played),
     }
+    if prefix == "val":
+        diagnosed = means(game.details for game in played)
+        found |= {key: diagnosed[key] for key in DIAGNOSED if key in diagnosed}
+    return {f"{prefix}/{key}": round(figure, 6) for key, figure in found.items()}

@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 import yaml
+from PIL.Image import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
 from gridq.config.parsing import flatten
-from gridq.display.render import to_image
-from gridq.protocols import Frame
-from gridq.settings import Recipe
+from gridq.runs.run import Run
 
 LIBRARIES = ("gridq", "torch", "lightning", "torchmetrics", "numpy", "numba", "tensorboard")
 # Written again under "scores-GAME", which sorts first, so that TensorBoard opens on them.
@@ -25,6 +24,9 @@ SCORES = {
     "val/score": "validation score",
     "val/win_rate": "validation win rate",
 }
+# HParams has these columns, and the settings that the user gave. The text tab has all settings.
+HPARAMS = {"seed", "steps", "minutes", "game.board", "game.grid"}
+HPARAMS |= {"learning.learning_rate", "learning.gamma", "table.learning_rate", "table.gamma"}
 
 
 class Journal:
@@ -33,7 +35,8 @@ class Journal:
     It writes at once: `SummaryWriter`'s thread would turn a full disk into a traceback or a hang.
     """
 
-    def __init__(self, folder: Path, recipe: Recipe, moves: int = 0) -> None:
+    def __init__(self, folder: Path, run: Run) -> None:
+        recipe, moves = run.recipe, run.progress.moves
         folder.mkdir(parents=True, exist_ok=True)
         self.game, settings = recipe.game_name, recipe.model_dump()
         text = yaml.safe_dump(settings, sort_keys=False)
@@ -52,8 +55,13 @@ class Journal:
             self.write(moves, session_log=SessionLog(status=SessionLog.START))
         self.write(moves, summary=summary.text("settings", f"```\n{text}```"))
         # Without the experiment summary, which comes first, HParams lists every run's columns.
-        flat = {key: value for key, value in flatten(settings).items() if value is not None}
-        for part in summary.hparams(flat, {"val/win_rate": 0})[1:]:
+        shown = {*HPARAMS, *run.overridden}
+        columns = {"config": run.name} | {
+            key: value
+            for key, value in flatten(settings).items()
+            if value is not None and any(f"{key}.".startswith(f"{name}.") for name in shown)
+        }
+        for part in summary.hparams(columns, {"val/win_rate": 0})[1:]:
             self.write(moves, summary=part)
 
     def write(self, moves: int, **content: Any) -> None:
@@ -67,8 +75,8 @@ class Journal:
         for tag, value in (values | again).items():
             self.write(moves, summary=summary.scalar(tag, value))
 
-    def picture(self, frame: Frame, moves: int) -> None:
-        pixels = np.array(to_image(frame))
+    def picture(self, image: Image, moves: int) -> None:
+        pixels = np.array(image)
         self.write(moves, summary=summary.image("val/q_values", pixels, dataformats="HWC"))
 
     def close(self) -> None:

@@ -4,10 +4,11 @@ Replay and the networks want every board in one shape. So each board of a mix li
 corner of the largest grid, and has one more row, which holds minus the number of its own grid.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 
@@ -109,12 +110,17 @@ class MixedTask:
         return self.tasks[0].describe(agent) | {"board": self.label}
 
     def play(self, agent: Agent, numbers: Sequence[int]) -> list[Outcome]:
-        count = len(self.tasks)
-        outcomes: dict[int, Outcome] = {}
+        return self.in_turn(numbers, lambda task, own: task.play(agent, own))
+
+    def examine(self, agent: Agent, numbers: Sequence[int], quick: bool = False) -> list[Any]:
+        return self.in_turn(numbers, lambda task, own: task.examine(agent, own, quick))
+
+    def in_turn(self, numbers: Sequence[int], play: Callable[[Any, list[int]], Any]) -> list[Any]:
+        results = {}
         for turn, task in enumerate(self.tasks):
-            own = [number for number in numbers if number % count == turn]
-            outcomes |= dict(zip(own, task.play(agent, own), strict=True))
-        return [outcomes[number] for number in numbers]
+            if own := [number for number in numbers if number % len(self.tasks) == turn]:
+                results |= dict(zip(own, play(task, own), strict=True))
+        return [results[number] for number in numbers]
 
     def replay(self, agent: Agent, number: int) -> Iterator[Frame]:
         return self.tasks[number % len(self.tasks)].replay(agent, number)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from gridq.errors import InputError
+from gridq.evaluation.diagnosis import Exam
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
+from gridq.sudoku import diagnosis
 from gridq.sudoku.agents import SudokuAgent, as_agent
 from gridq.sudoku.drawing import frame
 from gridq.sudoku.grid import NAMES, STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
@@ -43,8 +45,24 @@ class SudokuTask:
 
     def describe(self, agent: Any) -> dict[str, str]:
         strict = getattr(agent, "strict", True)
-        board = self.label if self.grid == STANDARD else f"{self.grid.name}, {self.label}"
+        board = f"{self.grid.name}, {self.label}"
         return {"board": board, "rules": "strict" if strict else "reference"}
+
+    def seen_in_training(self, recipe: Any, games: int) -> str:
+        """In words, if some of its puzzles are in the file that the recipe trained on."""
+        from gridq.sudoku.puzzles.formats import read_puzzles
+
+        source = recipe.game.puzzles
+        if not (source and isinstance(self.puzzles, np.ndarray)):
+            return ""
+        name = Path(source).name
+        try:
+            entries = islice(read_puzzles(str(source), grid=self.grid), recipe.game.pool)
+            trained = {entry.board.tobytes() for entry in entries if not entry.problem}
+        except (InputError, OSError):  # it has moved or changed, so only its name can tell
+            return f"it trained on a file named {name}" if name[:81] == self.label else ""
+        count = sum(puzzle.tobytes() in trained for puzzle in self.puzzles)
+        return f"{count:,} of these puzzles are in {name}, its training file" if count else ""
 
     def new_game(self, agent: SudokuAgent, number: int) -> Sudoku:
         return game_for(agent, None if self.puzzles is None else self.puzzles[number], self.grid)
@@ -56,15 +74,22 @@ class SudokuTask:
         player = self.player(agent)
         games = [self.new_game(player, number) for number in numbers]
         play_out(player, games)
-        return [
-            Outcome(
-                game.won,
-                game.score,
-                {"cells_filled": int(np.count_nonzero(game.board)), "refused_moves": game.refused},
-                to_line(game.board) if self.creating else "",
-            )
-            for game in games
-        ]
+        return list(map(self.outcome, games))
+
+    def outcome(self, game: Sudoku) -> Outcome:
+        details = {"cells_filled": int(np.count_nonzero(game.board)), "refused_moves": game.refused}
+        board = to_line(game.board) if self.creating else ""
+        return Outcome(game.won, game.score, dict(details), board)
+
+    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Exam]:
+        """As `play`, with each game measured. `quick` is for validation, and measures less."""
+        player = self.player(agent)
+        starts = [self.new_game(player, number) for number in numbers]
+        games = [self.new_game(player, number) for number in numbers]
+        actions = play_out(player, games)
+        played = list(zip(starts, actions, map(self.outcome, games), strict=True))
+        ask = partial(player.values, **grid_argument(self.grid))
+        return diagnosis.examine(player, ask, played, quick)
 
     def replay(self, agent: Any, number: int) -> Iterator[Frame]:
         player = self.player(agent)
@@ -106,16 +131,18 @@ def game_for(agent: SudokuAgent, puzzle: np.ndarray | None, grid: Grid) -> Sudok
     return Sudoku(puzzle, agent.strict, time_limit=time_limit_on(grid, agent.time_limit), grid=grid)
 
 
-def play_out(agent: SudokuAgent, games: list[Sudoku]) -> None:
-    """Play games on one grid to their end, asking the agent about them in one batch."""
-    agent = as_agent(agent)
-    while playing := [game for game in games if not game.done]:
+def play_out(agent: SudokuAgent, games: list[Sudoku]) -> list[list[int]]:
+    """Play games on one grid to their end, in one batch. Returns each game's actions."""
+    agent, played = as_agent(agent), [list[int]() for _ in games]
+    while playing := [at for at, game in enumerate(games) if not game.done]:
         boards, givens = (
-            np.stack([getattr(game, x) for game in playing]) for x in ("board", "givens")
+            np.stack([getattr(games[at], x) for at in playing]) for x in ("board", "givens")
         )
-        actions = agent.act(boards, givens, **grid_argument(playing[0].grid))
-        for game, action in zip(playing, actions.tolist(), strict=True):
-            game.step(action)
+        actions = agent.act(boards, givens, **grid_argument(games[0].grid))
+        for at, action in zip(playing, actions.tolist(), strict=True):
+            games[at].step(action)
+            played[at].append(action)
+    return played
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,11 @@ from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked
 from gridq.minesweeper.rules import HIDDEN, FirstClick, check_first_click, neighbours
 from gridq.minesweeper.solvers import counting, endgame
 from gridq.minesweeper.solvers.lookahead import Search
+from gridq.minesweeper.solvers.reach import REACH, in_reach
 
-REACH = "boards of up to 16 cells, boards up to 7x7 with up to 4 mines, and 6x6 to 7x7 with 5"
+__all__ = ["OptimalAgent", "Truth", "in_reach", "winning_chances"]
+
 MEMO = 2**20  # positions
-
-
-def in_reach(rows: int, columns: int, mines: int) -> bool:
-    """Narrow boards are the hardest for their size, as they are full of fifty-fifties."""
-    short, long = sorted((rows, columns))
-    return rows * columns <= 16 or (long <= 7 and mines <= (5 if short >= 6 else 4))
 
 
 def winning_chances(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gridq import catalog
+from gridq.display.files import check_output
 from gridq.errors import InputError
 from gridq.evaluation.tables import write_csv
 from gridq.minesweeper.tabular.agent import TableAgent
@@ -36,20 +37,17 @@ def describe_table(
         raise InputError("ask for one window or for the top ones, not both")
     if top is not None and (type(top) is not int or top < 1):
         raise InputError(f"top must be a whole number, 1 or more, not {top!r:.40}")
-    table = load_table(agent)
+    loaded, named = catalog.load(agent), isinstance(agent, str | Path)
+    if not isinstance(loaded.agent, TableAgent):
+        raise InputError(
+            f"{agent if named else loaded.name} is not a Q-table; try minesweeper-tabular"
+        )
+    table = loaded.agent.table
     key = None if window is None else parse_key(str(window), table.side)
     if csv is not None:
-        save_csv(table, Path(csv))
-    name = str(agent) if isinstance(agent, str | Path) else "your table"
+        save_csv(table, check_output(csv, ".csv", inputs=[agent, loaded.checkpoint]))
+    name = str(agent) if named else "your table"
     return {"agent": name} | (look_up(table, key) if key else overview(table, top or TOP))
-
-
-def load_table(source: catalog.Source) -> QTable:
-    loaded = catalog.load(source)
-    if not isinstance(loaded.agent, TableAgent):
-        name = source if isinstance(source, str | Path) else loaded.name
-        raise InputError(f"{name} is not a Q-table; try minesweeper-tabular")
-    return loaded.agent.table
 
 
 def parse_key(text: str, side: int = 3) -> str:
@@ -164,11 +162,7 @@ def overview(table: QTable, top: int) -> Record:
 
 
 def save_csv(table: QTable, path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_csv(path, [csv_row(window(table, key)) for key in by_practice(table)])
-    except OSError as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from error
+    write_csv(path, [csv_row(window(table, key)) for key in by_practice(table)])
 
 
 def csv_row(found: Record) -> Record:

@@ -8,15 +8,15 @@ from gridq.minesweeper.tabular.inspection import PRACTISED, Record
 def table_text(record: Record) -> str:
     """One window, or the overview of a table."""
     if "key" not in record:
-        return overview_text(record["agent"], record)
+        return _overview(record)
     if record["known"] and record["stored_as"] != record["key"]:
         return f"{draw(record)}\n\nThe table stores it flipped or rotated, as {record['stored_as']}"
     return draw(record)
 
 
-def overview_text(name: str, record: Record) -> str:
+def _overview(record: Record) -> str:
     counts = ", ".join(f"{record[part]:,} {part}" for part in ("windows", "values", "updates"))
-    lines = [f"{name}: {counts}"]
+    lines = [f"{record['agent']}: {counts}"]
     for label, part in (
         (f"practised ({PRACTISED} updates or more)", "practised"),
         ("seen but never updated", "never_updated"),
