@@ -370,10 +370,10 @@ def test_agents_show_values_and_windows_and_play_the_move_they_show(tab, address
 
 def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab, address):
     def answer(route):
-        layers = {"preferences": [3, 1, 2], "values": [-0.5, -0.2, -0.3]}
-        layers |= {"risk": [0.2, 0.1, 0.25], "win_if_safe": [0.9, 0.5, None]}
-        move = int(route.request.post_data_json["agent"] == "minesweeper-random")
-        route.fulfill(json={"move": move, "layers": layers, "aid": "a rule of thumb"})
+        wayward = route.request.post_data_json["agent"] == "minesweeper-random"
+        layers = {"risk": [0.2, 0.1, 0.25], "win_if_safe": [0.9, 0.5, None]}
+        layers |= {"values": [-0.3, -0.5, -0.2]} | ({} if wayward else {"preferences": [3, 1, 2]})
+        route.fulfill(json={"move": int(wayward), "layers": layers, "aid": "a rule of thumb"})
 
     view = View(tab, address, "minesweeper")
     card = view.part(".agent").nth(1)
@@ -399,7 +399,8 @@ def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab
     expect(part(".remark")).to_contain_text("goes by its preference, not by these numbers")
 
     part("select").select_option("minesweeper-random")
-    expect(part(".remark")).to_contain_text("own best preference, which is in row 1, column 1")
+    expect(part(".remark")).to_contain_text("own best value, which is in row 1, column 3")
+    expect(card.get_by_label("Value", exact=True)).to_be_checked()
     expect(part(".cost")).to_have_text("That costs 50.0 points: it wins 50.0%, not 100%.")
     expect(view.cells).to_have_text(["100", "50.0", "100"])
     view.part(".truly input").uncheck()

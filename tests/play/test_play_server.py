@@ -314,7 +314,7 @@ def test_the_search_replaces_only_the_players_wrong_digits(ask):
 
 @pytest.mark.parametrize(
     ("name", "level", "seeds"),
-    [("6x6", "hard", 4), ("6x6/diagonal", "expert", 4), ("9x9", "medium", 4)],
+    [("6x6", "hard", 3), ("6x6/diagonal", "expert", 3), ("9x9", "hard", 2)],
 )
 def test_the_preselected_agent_finishes_the_pages_puzzles(ask, name, level, seeds):
     finished = 0

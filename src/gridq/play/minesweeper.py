@@ -107,7 +107,7 @@ def api(roster: Roster) -> Blueprint:
 
 
 def thoughts(agent: Any, asked: Question) -> dict[str, Any]:
-    """An agent's next move, and its numbers for each cell. The first `layers` decide the move."""
+    """An agent's next move, and its numbers for each cell. It may rank by its values alone."""
     seen = asked.seen()
     if isinstance(agent, TableAgent):
         answer = _table_move(agent.table, asked)

@@ -1,6 +1,6 @@
 // One Minesweeper agent's card: its next move, the numbers behind it, and a table's window.
 import { Heatmap } from "./heatmap.js";
-import { brief, LAYERS, Parts, spanOf } from "./parts.js";
+import { brief, deciding, LAYERS, Parts, spanOf } from "./parts.js";
 import { ask, Follower, warn } from "./server.js";
 import { recall, remember } from "./storage.js";
 import {
@@ -118,7 +118,7 @@ export class Panel {
     const verb = this.desk.lost ? "It would have opened" : "Next move:";
     const said = answer ? `${verb} ${place(move, columns)}` : error || this.desk.idle;
     this.grid.mark("move", [move]);
-    this.card.classList.toggle("aside", layer !== Object.keys(this.layers)[0]);
+    this.card.classList.toggle("aside", layer !== deciding(this.layers));
     this.part(".next").classList.toggle("problem", fresh && Boolean(error));
     write(this.part(".next"), fresh ? said : "Thinking…");
     if (answer) this.describe(answer);
@@ -155,7 +155,8 @@ export class Panel {
     const { by_rule, layers, move, ties } = this.answer;
     const { columns, first_click, view } = this.desk.position;
     if (by_rule) return "When the first click opens an area, a rule picks that click.";
-    const [[layer, values]] = Object.entries(layers);
+    const layer = deciding(layers);
+    const values = layers[layer];
     const [name, best] = [LAYERS[layer].name.toLowerCase(), range(values)?.[1]];
     if (best !== undefined && falls(values[move], best)) {
       return `It does not play its own best ${name}, which is in ${place(values.indexOf(best), columns)}.`;

@@ -13,6 +13,9 @@ export const LAYERS = {
   truth: { ...CHANCE, name: "Truly wins", title: "The true chance of winning, with best play" },
 };
 
+// The layer that the agent's move follows.
+export const deciding = (layers) => ["preferences", "values"].find((layer) => layer in layers);
+
 // [worst, best], or null if there are no numbers.
 export const spanOf = (layer, values) => (LAYERS[layer].low ? range(values)?.reverse() : range(values));
 
@@ -34,7 +37,7 @@ export class Parts {
 
   // The layer that is on the board: the one that decides, unless the user has chosen another.
   shown(layers) {
-    return this.chosen in layers ? this.chosen : Object.keys(layers)[0];
+    return this.chosen in layers ? this.chosen : deciding(layers);
   }
 
   // Beside the move's numbers stand those of `cell`, which may be null.
