@@ -631,12 +631,12 @@ def test_every_view_fits_wide_and_narrow_windows(tab, address):
             assert not overflowing(tab, "html, .card" + ", .board" * (width > 320))
 
 
-@pytest.mark.parametrize(("size", "count"), [(4, 6), (6, 6), (9, 6), (10, 6), (12, 2), (16, 2)])
-def test_a_sheets_puzzles_fill_one_page(tab, size, count):
-    board = np.ones((size, size), np.int8)
-    tab.set_content(sheet([(board, board)] * count, "A title", as_grid(f"{size}x{size}/diagonal")))
-    bottom = tab.locator("section").first.evaluate("(x) => x.getBoundingClientRect().bottom")
-    assert 215 < bottom * 25.4 / 96 < 259  # millimetres; Letter has 279, less two margins of 10
+def test_a_sheets_puzzles_fill_one_page(tab):
+    for size, count in {4: 6, 6: 6, 9: 6, 10: 6, 12: 2, 16: 2}.items():
+        board, grid = np.ones((size, size), np.int8), as_grid(f"{size}x{size}/diagonal")
+        tab.set_content(sheet([(board, board)] * count, "A title", grid))
+        bottom = tab.locator("section").first.evaluate("(x) => x.getBoundingClientRect().bottom")
+        assert 215 < bottom * 25.4 / 96 < 259  # millimetres; Letter has 279, less two margins
 
 
 def test_the_report_shows_every_column_and_steps_through_its_replay(tab, gridq):
