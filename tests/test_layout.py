@@ -1,8 +1,10 @@
 """The layers that docs/architecture.md claims."""
 
 import ast
-from graphlib import TopologicalSorter
+import re
+from graphlib import CycleError, TopologicalSorter
 
+import pytest
 from helpers import ROOT
 
 SOURCE = ROOT / "src"
@@ -59,9 +61,27 @@ def test_each_part_imports_only_the_layers_below_it():
     assert not upward
 
 
+def named(module):
+    """The modules that it imports by a string, such as "gridq.sudoku.task:make_task"."""
+    nodes = ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8")))
+    strings = [x.value for x in nodes if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+    return {match[1] for x in strings if (match := re.fullmatch(r"(gridq[\w.]+):[\w.]+", x))}
+
+
 def test_no_modules_import_each_other_in_a_circle():
     order = TopologicalSorter({module: x & IMPORTS.keys() for module, x in IMPORTS.items()})
     assert set(order.static_order()) == set(IMPORTS)
+
+
+@pytest.mark.xfail(
+    raises=CycleError,
+    strict=True,
+    reason="settings.py and the registry name modules that import them",
+)
+def test_no_circle_is_hidden_in_a_string():
+    assert "gridq.sudoku.task" in named("gridq.sudoku.game")
+    graph = {module: (x | named(module)) & IMPORTS.keys() for module, x in IMPORTS.items()}
+    assert set(TopologicalSorter(graph).static_order()) == set(IMPORTS)
 
 
 def test_the_games_do_not_import_lightning():

@@ -165,13 +165,15 @@ def test_a_full_disk_in_mid_save_loses_nothing(failing_save, gridq, monkeypatch)
     assert_same_run(config, "whole", "broken")
 
 
-def test_a_checkpoint_is_written_whenever_the_interval_has_passed(monkeypatch):
+@pytest.mark.parametrize("config", ["minesweeper-tabular", "minesweeper-dqn"])
+def test_a_checkpoint_is_written_whenever_the_interval_has_passed(config, monkeypatch):
     assert saver.SAVE_SECONDS <= 30
-    monkeypatch.setattr(saver, "SAVE_SECONDS", 0)
+    for loop in ("table_loop", "callbacks"):
+        monkeypatch.setattr(f"gridq.runs.{loop}.SAVE_SECONDS", 0)
     seen = []
-    at_step(monkeypatch, 8, lambda _: seen.append(last("minesweeper-tabular", "a")["progress"]))
-    train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 30}, "a")
-    assert seen[0]["steps"] == 7
+    at_step(monkeypatch, 4, lambda _: seen.append(last(config, "a")["progress"]))
+    train(config, TINY[config] | {"steps": 10}, "a")
+    assert seen[0]["steps"] == 3
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoints(monkeypatch):

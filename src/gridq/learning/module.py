@@ -229,6 +229,7 @@ class QLearner(LightningModule):
         self.algorithm.fill_replay()
         if self.average is not None:  # `on_train_batch_end` would come after the callbacks save
             self.averaged_at = self.steps
+            self.move_average = optimizers.Averaging(self.average, self.network)
             self.trainer.optimizers[0].register_step_post_hook(self.update_average)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
@@ -242,7 +243,9 @@ class QLearner(LightningModule):
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         """Count the update, log if it is time, and end the run with its budget."""
         self.steps, self.logged = self.global_step + 1, {}
-        if self.processes.count == 1 or self.steps % AGREE_EVERY == 0:
+        if self.processes.count == 1:
+            self.seconds = time.monotonic() - self.began
+        elif self.steps % AGREE_EVERY == 0:
             self.seconds = max(self.processes.share(time.monotonic() - self.began))
         over = self.budget.used(self.steps, self.seconds) >= 1
         every = self.trainer.log_every_n_steps or self.recipe.log_every  # type: ignore[attr-defined]
@@ -256,9 +259,8 @@ class QLearner(LightningModule):
 
     def update_average(self, *_: Any) -> None:
         """At first it is a plain mean of all steps, so that the untrained weights fade at once."""
-        if self.average is not None and self.averaged_at != self.steps:
-            share = max(self.recipe.learning.average, 1 / self.steps)
-            optimizers.move_average(self.average, self.network, share)
+        if self.averaged_at != self.steps:
+            self.move_average(max(self.recipe.learning.average, 1 / self.steps))
             self.averaged_at = self.steps
 
     def on_train_batch_end(self, *_: Any) -> None:

@@ -65,18 +65,25 @@ def is_finding_rate(trainer: Any) -> bool:
     return any(kind.__module__.endswith("tuner.lr_finder") for kind in kinds)
 
 
-@torch.no_grad()
-def move_average(average: nn.Module, network: nn.Module, share: float) -> None:
-    """Move each weight of `average` by `share` of the way to that of `network`.
+class Averaging:
+    """Moves each weight of `average` by a share of the way to that of `network`.
 
     Batch norm's statistics describe the weights, so they are averaged with them. Any other
     buffer, such as a count or a mask, is copied.
     """
-    old, new = list[Tensor](average.parameters()), list[Tensor](network.parameters())
-    for (name, ours), theirs in zip(average.named_buffers(), network.buffers(), strict=True):
-        if name.endswith(("running_mean", "running_var")):
-            old.append(ours)
-            new.append(theirs)
-        else:
-            ours.copy_(theirs)
-    torch._foreach_lerp_(old, new, share)
+
+    def __init__(self, average: nn.Module, network: nn.Module) -> None:
+        # Found once, as walking the layers takes longer than the arithmetic.
+        self.old, self.new = list[Tensor](average.parameters()), list[Tensor](network.parameters())
+        self.buffered = (average, network) if list(network.buffers()) else None
+
+    @torch.no_grad()
+    def __call__(self, share: float) -> None:
+        torch._foreach_lerp_(self.old, self.new, share)
+        if self.buffered:
+            average, network = self.buffered
+            for (name, ours), theirs in zip(
+                average.named_buffers(), network.buffers(), strict=True
+            ):
+                statistic = name.endswith(("running_mean", "running_var"))
+                ours.copy_(ours.lerp(theirs, share) if statistic else theirs)

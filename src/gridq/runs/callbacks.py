@@ -12,8 +12,10 @@ from gridq.learning.module import AGREE_EVERY, QLearner
 from gridq.runs.checkpoint_io import LAST
 from gridq.runs.monitor import Monitor
 from gridq.runs.run import Run
-from gridq.runs.saver import Saver
+from gridq.runs.saver import SAVE_SECONDS, Saver
 from gridq.runs.signals import Signals
+
+SHOW_SECONDS = 0.25  # between looks at the progress bar
 
 
 class Recording(Callback):
@@ -21,6 +23,7 @@ class Recording(Callback):
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor, self.progress = monitor, monitor.run.progress
+        self.shown_at = 0.0
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         cast(QLearner, module).data.games  # noqa: B018  their bar comes before the run's
@@ -31,7 +34,9 @@ class Recording(Callback):
         if module.logged:
             self.progress.moves = module.moves()
             self.monitor.record(module.logged)
-        self.monitor.tick()
+        if module.logged or module.seconds - self.shown_at >= SHOW_SECONDS:
+            self.shown_at = module.seconds
+            self.monitor.tick()
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if module.logged:
@@ -49,7 +54,7 @@ class Stopping(Callback):
         self.signals.defer()
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        if trainer.world_size == 1 or module.steps % AGREE_EVERY == 0:
+        if self.signals.caught if trainer.world_size == 1 else module.steps % AGREE_EVERY == 0:
             self.agree(trainer, module)
 
     def on_validation_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
@@ -81,6 +86,7 @@ class Validating(Callback):
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.steps, self.seconds = run.next_validation()
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         # If the run was stopped in the middle of one, Lightning would take a step first.
@@ -90,8 +96,11 @@ class Validating(Callback):
             loop.run()
             trainer.limit_val_batches, trainer.training = 0, True
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        trainer.limit_val_batches = 1.0 if self.run.validation_due() else 0
+    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
+        due = module.steps >= self.steps or module.seconds >= self.seconds
+        if due:  # unless it has been made since we last asked
+            due, (self.steps, self.seconds) = self.run.validation_due(), self.run.next_validation()
+        trainer.limit_val_batches = 1.0 if due else 0
 
 
 class Saving(Checkpoint):
@@ -105,7 +114,9 @@ class Saving(Checkpoint):
         self.save(trainer, module)
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        if self.saver.due():
+        late = module.seconds - self.saver.saved_at >= SAVE_SECONDS
+        # Also before each validation, so that abandoning one loses nothing.
+        if late or trainer.limit_val_batches or trainer.should_stop:
             self.save(trainer, module)
 
     def on_validation_epoch_start(self, trainer: Trainer, module: Any) -> None:

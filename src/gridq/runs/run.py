@@ -1,6 +1,7 @@
 """A run's ledger: how far it has come, its curves, and whether a validation is due."""
 
 from dataclasses import asdict
+from math import inf
 from typing import Any
 
 from gridq._support.folders import RunFolders
@@ -62,10 +63,16 @@ class Run:
     def over(self) -> bool:
         return self.used >= 1 or bool(self.stopped_by)
 
+    def next_validation(self) -> tuple[float, float]:
+        """The steps and the seconds at which it is due, whichever come first."""
+        progress, budget, times = self.progress, self.recipe.budget, self.recipe.validation.times
+        then = budget.used(progress.validated_steps, progress.validated_seconds)
+        share = (int(then * times + 1e-9) + 1 - 1e-9) / times if then < 1 else inf
+        return share * (budget.steps or inf), share * (budget.seconds or inf)
+
     def validation_due(self) -> bool:
-        progress, times = self.progress, self.recipe.validation.times
-        then = self.recipe.budget.used(progress.validated_steps, progress.validated_seconds)
-        return int(self.used * times + 1e-9) > int(then * times + 1e-9)
+        steps, seconds = self.next_validation()
+        return self.progress.steps >= steps or self.progress.seconds >= seconds
 
     def record(self, scalars: dict[str, float]) -> None:
         for tag in CURVES:

@@ -21,12 +21,6 @@ class Saver:
         self.best: dict[str, Any] | None = None  # what `best.ckpt` holds, in case it goes
         self.written: tuple[int, ...] | None = None  # the stamp of our `last.ckpt`
 
-    def due(self) -> bool:
-        """Also before each validation, so that abandoning one loses nothing."""
-        run = self.run
-        late = run.progress.seconds - self.saved_at >= SAVE_SECONDS
-        return late or run.over or run.validation_due()
-
     def save_last(self, parts: dict[str, Any]) -> None:
         """`parts` has the `weights`, the state to `resume` from, and any of Lightning's own."""
         run = self.run

@@ -6,7 +6,7 @@ from gridq.evaluation.validation import Trial, board_groups, figures, tie_seed
 from gridq.protocols import PlainTraining
 from gridq.runs.monitor import Monitor
 from gridq.runs.run import Run
-from gridq.runs.saver import Saver
+from gridq.runs.saver import SAVE_SECONDS, Saver
 from gridq.runs.signals import Signals
 
 
@@ -45,7 +45,7 @@ def train_plainly(run: Run, training: PlainTraining, monitor: Monitor, signals: 
             speed = (progress.moves - timed[0]) / max(now - timed[1], 1e-9)
             timed = (progress.moves, now)
             monitor.record(training.drain() | {"train/moves_per_second": speed})
-        if saver.due():
+        if run.over or run.validation_due() or progress.seconds - saver.saved_at >= SAVE_SECONDS:
             save()
         if run.validation_due():
             validate()
