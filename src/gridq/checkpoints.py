@@ -63,8 +63,7 @@ def is_plain(value: Any) -> bool:
         return all(map(is_plain, value.items()))
     if type(value) in (list, tuple, set):
         return all(map(is_plain, value))
-    tensors = torch.Tensor, torch.nn.Parameter, torch.Size, torch.dtype, torch.device
-    return type(value) in (*PLAIN, *tensors)
+    return type(value) in PLAIN or isinstance(value, torch.Tensor | torch.Size | torch.dtype)
 
 
 def load(path: str | Path | IO[bytes]) -> dict[str, Any]:

@@ -8,9 +8,11 @@ from lightning.fabric.utilities.apply_func import move_data_to_device
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from gridq.checkpoints import is_plain
+from gridq.errors import InputError
 from gridq.runs.saver import Saver
 
 LAST = "the run's last.ckpt"  # stands for its path, which only the first process knows
+NEEDED = ("state_dict", "weights", "resume", "optimizer_states")
 
 
 class RunIO(TorchCheckpointIO):
@@ -36,6 +38,8 @@ class RunIO(TorchCheckpointIO):
         checkpoint["loops"] = self.loops[step]
         for parts in (checkpoint["callbacks"], checkpoint):
             for name in [name for name, part in parts.items() if not is_plain(part)]:
+                if name in NEEDED:
+                    raise InputError(f"cannot save the run, as its {name} is not plain data")
                 del parts[name]  # or the file would not open
                 warnings.warn(f"{name} is not plain data, so a resume forgets it", stacklevel=2)
         self.saver.save_last(move_data_to_device(checkpoint, "cpu"))

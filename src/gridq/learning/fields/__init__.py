@@ -124,7 +124,8 @@ def _layers(algorithm: Any) -> dict[str, nn.Module]:
 
 def _attributes(algorithm: Any) -> dict[str, Any]:
     """By dotted name. Of networks and torch's layers only numbers count, such as a rate."""
-    networks, found = set(map(type, algorithm.network.modules())), {}
+    networks = set(map(type, algorithm.network.modules()))
+    found: dict[str, Any] = {}
     for path, layer in _layers(algorithm).items():
         numbers_only = type(layer) in networks or type(layer).__module__.startswith("torch.")
         unsaved = {name: getattr(layer, name) for name in layer._non_persistent_buffers_set}
