@@ -48,24 +48,36 @@ def address(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def shared_tab():
     assert CHROMIUM, "chromium is not on PATH"
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET.split())
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET.split())
+        context = browser.new_context(has_touch=True, reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE)
+        yield context.new_page()
 
 
 @pytest.fixture
-def tab(browser, address):
-    """A blank tab. A script error, or a request to anywhere else, fails the test."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768}, has_touch=True)
-    context.set_default_timeout(PATIENCE)
-    errors, requests = [], []
-    context.on("weberror", lambda error: errors.append(error.error))
-    context.on("request", lambda request: requests.append(request.url))
-    yield context.new_page()
-    context.close()
-    assert not errors and all(url.startswith((address, "file:", "data:")) for url in requests)
+def tab(shared_tab, address):
+    """A tab with no games. A script error, or a request to anywhere else, fails the test."""
+    page, context, errors, requests = shared_tab, shared_tab.context, [], []
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto(f"{address}static/page.css")  # which shares the page's storage, and runs nothing
+    page.evaluate("sessionStorage.clear()")
+    page.evaluate("sessionStorage['agent 1'] = JSON.stringify('minesweeper-random')")  # quicker
+    listeners = {
+        "weberror": lambda x: errors.append(x.error),
+        "request": lambda x: requests.append(x.url),
+    }
+    for event, listener in listeners.items():
+        context.on(event, listener)
+    yield page
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
+    page.unroute_all(behavior="ignoreErrors")
+    assert not errors
+    assert all(url.startswith((address, "file:", "data:")) for url in requests)
 
 
 class View:
@@ -144,6 +156,7 @@ def test_mouse_and_keyboard_play_and_a_reload_or_a_second_tab_loses_nothing(tab,
     expect(other.status).to_have_text("10 mines left · score 0")
     other.cells.first.click()
     expect(other.status).to_contain_text("score 1")
+    other.page.close()
     tab.reload()
     view.shows(game)
 
@@ -187,7 +200,6 @@ def test_a_seed_outlasts_a_reload_and_reaches_an_agents_first_move(tab, address)
         drawn = view.field("seed").input_value()
         tab.reload()
         expect(view.field("seed")).to_have_value(drawn)
-        view.part(".agent select").last.select_option(f"{name}-random")
         view.field("seed").fill("3")
         with tab.expect_request(lambda x: "think" in x.url and x.post_data_json["seed"] == "3"):
             view.part(".step").last.click()
@@ -376,10 +388,11 @@ def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab
         route.fulfill(json={"move": int(wayward), "layers": layers, "aid": "a rule of thumb"})
 
     view = View(tab, address, "minesweeper")
-    card = view.part(".agent").nth(1)
+    card = view.part(".agent").nth(2)
     part, cells = card.locator, card.get_by_role("gridcell")
     view.field("first_click").select_option("zero")
     view.press("Restart")
+    part("select").select_option("minesweeper-dqn")
     expect(part(".remark")).to_contain_text("a rule picks that click")
     expect(cells.first).to_have_accessible_name(re.compile("no value"))
 
@@ -632,6 +645,7 @@ def test_every_view_fits_wide_and_narrow_windows(tab, address):
 
 
 def test_a_sheets_puzzles_fill_one_page(tab):
+    tab.goto("about:blank")
     for size, count in {4: 6, 6: 6, 9: 6, 10: 6, 12: 2, 16: 2}.items():
         board, grid = np.ones((size, size), np.int8), as_grid(f"{size}x{size}/diagonal")
         tab.set_content(sheet([(board, board)] * count, "A title", grid))

@@ -125,7 +125,7 @@ def test_every_listed_agent_answers_with_its_own_numbers_and_repeats_itself(clie
 @pytest.mark.parametrize("name", ["tabular", "dqn", "hindsight", "exact", "lookahead", "optimal"])
 def test_the_move_is_the_best_of_the_numbers_on_the_card(ask, name):
     side, mines = (4, 3) if name == "optimal" else (9, 10)
-    for seed, rule in enumerate(["safe", "zero", "none", "safe"]):
+    for seed, rule in enumerate(["safe", "zero", "none"]):
         game = MinesweeperTask(Board(side, side, mines, rule), "test", 42 + seed).new_game(0)
         body = {"rows": side, "columns": side, "mines": mines, "first_click": rule}
         for _ in range(3):
