@@ -10,33 +10,20 @@ import numpy as np
 
 from benchmarks.common import print_markdown, run_parts
 from benchmarks.sudoku_study import study
-from gridq import checkpoints, load_agent
+from benchmarks.truth_studies import IMAGES, overestimation, table_to_optimum
+from gridq import load_agent
 from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
-from gridq.evaluation.statistics import mean_interval
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.tabular.agent import TableAgent
-from gridq.minesweeper.tabular.training import unpack
 from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 BEGINNER = MinesweeperTask(Board.parse("beginner"))
 PRACTISED = 10  # updates after which a window counts as practised
-SEEDS, GAMES = range(11, 16), 1000
-TABLE, TUNED, NETWORK = "minesweeper-tabular", "minesweeper-tabular-tuned", "minesweeper-dqn-5x5"
-# Each row makes one change to the row above.
-LADDER: dict[str, tuple[str, dict[str, Any]]] = {
-    "the reference table": (TABLE, {}),
-    "one entry for a window's flips and rotations": (TABLE, {"table.symmetries": True}),
-    "values start at -0.15": (TUNED, {"table.average": False}),
-    f"a value is the mean of its targets: `{TUNED}`": (TUNED, {}),
-    "5x5 windows": (TUNED, {"table.window": 5}),
-    "a network in place of the table": (NETWORK, {}),
-    "that network without flips and rotations": (NETWORK, {"replay.augment": False}),
-}
+TABLE = "minesweeper-tabular"
 
 
 def trained(config: str, seed: int, settings: dict[str, Any], name: str) -> Path:
@@ -49,29 +36,10 @@ def win_rate(agent: Any, task: Any, games: int) -> float:
     return evaluate(task, agent, games).summary()["win_rate"]
 
 
-def over_seeds(values: list[float]) -> str:
-    low, high = mean_interval(values)
-    return f"{fmean(values):.1%} ± {50 * (high - low):.1f}"
-
-
-def table_to_network() -> None:
-    boards = [MinesweeperTask(Board.parse("5x5/3")), BEGINNER]
-
-    def row(number: int, words: str) -> list[str]:
-        config, settings = LADDER[words]
-        runs = [trained(config, seed, settings, f"ladder-{number}") for seed in SEEDS]
-        rates = [[win_rate(load_agent(run), task, GAMES) for run in runs] for task in boards]
-        moves = fmean(checkpoints.load(run)["progress"]["moves"] for run in runs)
-        return [words, f"{moves:,.0f}", *map(over_seeds, rates)]
-
-    header = ["change", "training moves", "5x5/3", "Beginner"]
-    print_markdown(header, (row(*each) for each in enumerate(LADDER)))
-
-
 def what_a_table_meets(path: Path) -> dict[str, float]:
     """On beginner boards: how much of what it meets it has seen, and what it acts on."""
-    q, updates = unpack(checkpoints.load(path)["weights"])
-    agent, seen = TableAgent(q), Counter()
+    agent, seen = load_agent(path), Counter()
+    q, updates = agent.table.q, agent.table.updates
     for number in range(1000):
         game = BEGINNER.new_game(number)
         while not game.done:
@@ -82,14 +50,15 @@ def what_a_table_meets(path: Path) -> dict[str, float]:
             seen.update(moves=1, met=len(set(keys)), known=len(set(known)))
             seen["raw"] += np.mean([updates[key] < PRACTISED for key in tied] or [1])
             game.step(agent.table.play(game.view, 9, 9))
-    practised = {key: values for key, values in q.items() if updates[key] >= PRACTISED}
+    careful = TableAgent(agent.table)
+    careful.table.q = practised = {key: x for key, x in q.items() if updates[key] >= PRACTISED}
     return {
         "windows": len(q),
         "wins": win_rate(agent, BEGINNER, 5000),
         "windows met that it knows": seen["known"] / seen["met"],
         "known windows that are practised": len(practised) / len(q),
         "moves from unpractised windows": seen["raw"] / seen["moves"],
-        "wins with practised windows only": win_rate(TableAgent(practised), BEGINNER, 2000),
+        "wins with practised windows only": win_rate(careful, BEGINNER, 2000),
     }
 
 
@@ -129,7 +98,8 @@ def why_the_larger_table_loses() -> None:
 
 
 PARTS = {
-    "network": table_to_network,
+    "optimum": table_to_optimum,
+    "overestimation": overestimation,
     "tables": why_the_larger_table_loses,
     "sudoku": study,
 }

@@ -1,7 +1,9 @@
 """The report and the result tables, also for a game that they have never heard of."""
 
 import csv
+import errno
 import json
+import os
 import re
 import sys
 from base64 import b64decode
@@ -12,7 +14,7 @@ import numpy as np
 import pytest
 from helpers import TINY, curve
 
-from gridq import train
+from gridq import InputError, evaluate, train
 from gridq.catalog import Loaded, load
 from gridq.cli.output import print_table
 from gridq.display.replay import replay_html
@@ -22,7 +24,6 @@ from gridq.evaluation.curves import across_seeds, games_played
 from gridq.evaluation.report import write_report
 from gridq.evaluation.report.summary import summary
 from gridq.evaluation.tables import result_table
-from gridq.games import find_game
 from gridq.protocols import Cell, Frame, Outcome
 
 
@@ -74,22 +75,75 @@ def test_score_has_an_interval_and_a_paired_difference():
     assert rows[0]["mean_score_ci"] == pytest.approx([5050 - 575.7, 5050 + 575.7], abs=0.1)
     assert result_table(rows)[1][1][-1] == "+208.5 (+191.2 to +225.8)"
     assert compare(players(), Tiles(), 99)[1]["score_difference_ci"] is None
-    words = summary(players(), [rows], ["tiles"])
+    words = summary(players(), [rows], ["tiles"], [[]])
     assert "blind (a user's own agent) came first, with a mean score of 5258.5" in words
     assert "chance" not in words
 
 
 def test_the_summary_claims_only_what_the_figures_show():
-    words = summary(players(), [compare(players(), Doors(), 7)], ["doors"])
+    words = summary(players(), [compare(players(), Doors(), 7)], ["doors"], [[]])
     assert "valuing" in words.split("came first")[0] and "may be chance" in words
-    assert "came level" in summary(players(), [compare(players(), Doors(), 8)], ["doors"])
+    assert "came level" in summary(players(), [compare(players(), Doors(), 8)], ["doors"], [[]])
 
-    agents = [load(f"minesweeper-{name}") for name in ("tabular", "exact")]
-    rows = compare(agents, find_game("minesweeper").task("test", 0, None), 20)
-    words = summary(agents, [rows], ["Beginner"])
-    assert "minesweeper-exact (a solver) came first" in words and "tabular (a table)" in words
-    assert f"lost {rows[0]['mean_avoidable_losses']:.1%} of its games" in words
-    assert "chance" not in words and "network" not in words
+
+def test_the_report_explains_the_clear_gap_by_what_it_measured(gridq):
+    agents = [f"minesweeper-{name}" for name in ("lookahead", "exact", "random")]
+    assert gridq("compare", *agents, "--board", "3x4/2", "--games", 40, "--report", ".")[0] == 0
+    page = Path("index.html").read_text(encoding="utf-8")
+    found = {x["agent"]: x for x in json.loads(Path("results.json").read_text())["diagnosis"]}
+    alone = evaluate("minesweeper-random", board="3x4/2", diagnose=True)
+    assert found["minesweeper-random"]["regret_by"] == alone["regret_by"]
+    words = re.search('id="summary">(.*)</p>', page)[1]
+    lost = 100 * alone["regret_by"]["missed_safe_cell"]
+    assert f"random loses {lost:.1f} points by guessing with a safe cell in sight" in words
+    assert f"Perfect play wins {alone['optimum']:.1%}" in words
+    assert "games that each agent loses, by cause" in re.search("<img[^>]*", page)[0]
+    drawn = re.findall(r'alt="its move wins ([\d.]+)%.*?the best wins ([\d.]+)%', page)
+    assert drawn and all(float(own) < float(best) for own, best in drawn)
+
+
+def report(folder="paper"):
+    return write_report(Path(folder), players(), [compare(players(), Doors(), 7)], Doors(), 0)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("name", ["index.html", "results.csv", "results.tex", "win-rate.pdf"])
+def test_a_report_replaces_no_file_that_no_report_wrote(name, gridq):
+    Path("paper").mkdir()
+    Path("paper", name).write_text("mine")
+    status, out, err = gridq("compare", "minesweeper-random", "--report", "paper")
+    assert (status, out) == (2, "") and name in err
+    with pytest.raises(InputError, match="no report wrote"):
+        report()
+    assert contents("paper") == {name: b"mine"}
+
+
+def test_a_report_is_refreshed_whole_or_not_at_all_and_never_over_its_input(gridq, monkeypatch):
+    page = report()
+    page.write_text(page.read_text("utf-8") + '<code class="file">win-rate-9.pdf</code>', "utf-8")
+    for name in ("win-rate-9.pdf", "mine.pdf"):
+        Path("paper", name).touch()
+    Path("paper/results.csv").write_text("0" * 81)
+    before = contents("paper")
+    words = ["sudoku-random", "--puzzles", "paper/results.csv", "--report", "paper"]
+    assert "this command reads" in gridq("compare", *words)[2]
+
+    left = iter(range(2))
+
+    def fills_up(file):
+        if next(left, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="paper'"):
+        patch.setattr(os, "fsync", fills_up)
+        report()
+    assert contents("paper") == before
+    report()
+    assert contents("paper").keys() == before.keys() - {"win-rate-9.pdf"}
+    assert b"valuing" in contents("paper")["results.csv"]
 
 
 def test_a_band_is_students_interval_over_seeds_even_where_their_points_differ():
@@ -110,11 +164,7 @@ def test_a_replay_draws_regions_and_further_units():
 
 
 def test_the_report_and_watch_serve_another_game_and_an_agent_without_values(capsys):
-    Path("index.html").write_text('<code class="file">stale.pdf</code>')
-    for name in ("stale.pdf", "mine.pdf"):
-        Path(name).touch()
-    page = write_report(Path(), players(), [compare(players(), Doors(), 7)], Doors(), 0)
-    assert sorted(file.name for file in Path().glob("*.pdf")) == ["mine.pdf", "win-rate.pdf"]
+    page = report()
     text = page.read_text(encoding="utf-8")
     assert not re.search("(?i)sudoku|mine|NaN", text)
     valuing, blind = json.loads(re.search(r'json">(.*)</script>', text)[1])
@@ -127,11 +177,13 @@ def test_the_report_and_watch_serve_another_game_and_an_agent_without_values(cap
     assert out.count("value") == 1 and " ?  ?  ? [?]" in out
 
 
-def test_the_report_has_every_curve_as_csv_and_a_tables_score_by_games(gridq):
-    train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 12}, "short")
+def test_the_report_has_every_curve_as_csv_and_a_tables_score_by_games(gridq, caplog):
+    train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 10}, "short")
+    train("minesweeper-tabular", {"steps": 12}, "short", resume=True)
     run = "checkpoints/minesweeper-tabular/short"
     agents = [run, "minesweeper-tabular-7x7", "minesweeper-dqn"]
     assert gridq("compare", *agents, "--board", "5x5/3", "--games", 1, "--report", ".")[0] == 0
+    assert "out of order" not in caplog.text
     with open("curves.csv", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     loaded = [load(agent) for agent in agents]

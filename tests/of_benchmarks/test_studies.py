@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from benchmarks import studies, sudoku_study
+from benchmarks import sudoku_study, truth_studies
 from gridq.config.parsing import flatten
 from gridq.config.recipes import find_config, recipe_for
 
@@ -12,11 +12,16 @@ def settings_of(config, overrides=None):
     return flatten(recipe_for(find_config(config), seeded)[0].model_dump())
 
 
-def test_the_tables_ladder_makes_one_change_a_row_and_passes_the_tuned_table():
-    tables = [settings_of(*x) for x in studies.LADDER.values() if "tabular" in x[0]]
-    assert tables[0] == settings_of("minesweeper-tabular")
-    assert settings_of("minesweeper-tabular-tuned") in tables
-    assert all(sum(a[key] != b[key] for key in a) == 1 for a, b in pairwise(tables))
+def test_each_sweep_trains_on_the_studys_board_and_the_two_dqns_differ_in_one_setting():
+    sweeps = {
+        name: settings_of(config, truth_studies.SHARED | settings)
+        for name, (config, settings) in truth_studies.SWEEPS.items()
+    }
+    assert {(x["game.board"], x.get("game.extra_mines", 0)) for x in sweeps.values()} == {
+        ("5x5/3", 0)
+    }
+    for before, after in ("tuned", "wide"), ("plain", "double"):
+        assert sum(x != sweeps[after][key] for key, x in sweeps[before].items()) == 1
 
 
 def test_the_sudoku_rows_differ_and_end_at_the_config():

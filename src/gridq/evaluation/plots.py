@@ -5,8 +5,9 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,6 +16,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#000000", "#56B4E9")  # Okabe-Ito
 DASHES = ("-", "--", "-.", ":")
 MARKERS = "os^DvPX"
+HATCHES = ("", "////", "..", "xxx")
 
 
 @dataclass
@@ -104,6 +106,28 @@ def interval_chart(points: list[Point], x_label: str, title: str) -> Figure:
     return figure
 
 
+def stacked_chart(bars: dict[str, dict[str, float]], x_label: str, title: str) -> Figure:
+    """One bar for each agent, of its parts end to end. A part is hatched as well as coloured."""
+    labels = [_as_text(name, 30) for name in bars]
+    parts = list(dict.fromkeys(part for bar in bars.values() for part in bar))
+    rows = len(bars) * (0.18 + 0.16 * max(label.count("\n") + 1 for label in labels))
+    figure = Figure(figsize=(5.6, 1.3 + rows + 0.22 * len(parts)), layout="constrained")
+    axes, ends = figure.subplots(), np.zeros(len(bars))
+    for style, part in enumerate(parts):
+        widths = [bar.get(part, 0.0) for bar in bars.values()]
+        look: dict[str, Any] = {"color": COLOURS[style], "hatch": HATCHES[style]}
+        axes.barh(range(len(bars)), widths, 0.7, ends, label=part, edgecolor="white", lw=0, **look)
+        ends = ends + widths
+    for row, end in enumerate(ends):
+        axes.annotate(f" {end:z.1f}", (end, row), va="center", fontsize="small")
+    axes.set_yticks(range(len(bars)), labels)
+    axes.set(xlabel=x_label, xlim=(0, 1.15 * ends.max() or 1), ylim=(len(bars) - 0.5, -0.5))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(_as_text(title), fontsize="medium")
+    figure.legend(loc="outside lower center", frameon=False)
+    return figure
+
+
 def to_bytes(figure: Figure, kind: str) -> bytes:
     """The figure as a "png", "svg" or "pdf" file."""
     data = io.BytesIO()
@@ -113,10 +137,6 @@ def to_bytes(figure: Figure, kind: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
         figure.savefig(data, format=kind, dpi=150, metadata=undated)
     return data.getvalue()
-
-
-def to_svg(figure: Figure) -> bytes:
-    return to_bytes(figure, "svg")
 
 
 def _as_text(label: str, width: int = 46) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from gridq.adapter import as_player
 from gridq.display.progress import ProgressBar
 from gridq.errors import InputError
-from gridq.evaluation.statistics import mean_interval, wilson_interval
+from gridq.evaluation.statistics import score_interval, wilson_interval
 from gridq.protocols import Agent, Outcome, Player, Task
 
 AT_ONCE, AT_ONCE_ON_GPU = 100, 2000  # games
@@ -57,7 +57,7 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         games, wins = len(self.won), sum(self.won)
-        score_interval = mean_interval(self.scores)
+        interval = score_interval(self.scores)
         return {
             **self.about,
             "games": games,
@@ -65,7 +65,7 @@ class Result:
             "win_rate": wins / games,
             "win_rate_ci": list(wilson_interval(wins, games)),
             "mean_score": float(np.mean(self.scores)),
-            "mean_score_ci": score_interval and list(score_interval),
+            "mean_score_ci": interval and list(interval),
             **{f"mean_{name}": float(total) / games for name, total in self.sums.items()},
             **({"different_boards": len(np.unique(self.boards))} if self.boards else {}),
             **({f"different_up_to_{self.up_to}": len(np.unique(self.grids))} if self.grids else {}),

@@ -3,14 +3,14 @@
 from gridq.evaluation.statistics import FEWEST_GAMES
 from gridq.evaluation.tables import Row, evaluation_figures, with_interval
 
-# How an agent loses games: "it loses 3 points by ...".
+# "It loses 3 points by ...". In this order, like causes get like colours in a chart.
 CAUSES = {
-    "opening": "its opening",
+    "luck": "luck that no player avoids",
+    "least_risk": "the lowest risk that there was",
     "missed_safe_cell": "guessing with a safe cell in sight",
     "worse_guess": "a worse guess than the best",
     "riskier_guess": "a riskier guess than the safest",
-    "least_risk": "the lowest risk that there was",
-    "luck": "luck that no player avoids",
+    "opening": "its opening",
     "early_digit": "a fatal digit on a board under half full",
     "late_digit": "a fatal digit on a fuller board",
     "other_loss": "losses with no fatal digit found",

@@ -34,6 +34,7 @@ class MinesweeperTask:
     seed: int = 0
     judge_losses: bool = False  # split them into forced and avoidable, at one count a loss
     no_guess: bool = False  # every board starts opened, and logic alone clears it
+    hasty: bool = False  # measure by the exact risks where perfect play would take a minute
     game = "minesweeper"
     values_mean = (
         "The higher a value, the better the agent thinks the cell. With the usual rewards, "
@@ -80,7 +81,9 @@ class MinesweeperTask:
         return f"{own} has only {self.layouts:,} layouts, so training may have met {met} of them"
 
     def on(self, board: str) -> "MinesweeperTask":
-        return replace(self, board=Board.parse(board, self.board.first_click))
+        """Its like on one of a report's other boards."""
+        other = Board.parse(board, self.board.first_click)
+        return self if other == self.board else replace(self, board=other, hasty=True)
 
     def new_game(self, number: int) -> Minesweeper:
         rng = np.random.default_rng(derive_seed("mines", self.split, self.seed, number))
@@ -122,7 +125,7 @@ class MinesweeperTask:
 
     def has_optimum(self, quick: bool = False) -> bool:
         """No-guess boards have none to measure by, as their layouts are not all equally likely."""
-        slow = quick and self.layouts > QUICK_LAYOUTS
+        slow = (quick or self.hasty) and self.layouts > QUICK_LAYOUTS
         return bool(self.optimal_agent) and not (self.no_guess or slow)
 
     def optimum(self) -> float | None:

@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 
 from gridq.catalog import Loaded
 from gridq.evaluation.curves import by_moves, scores_by_games
-from gridq.evaluation.plots import Line, Point, chart, interval_chart
+from gridq.evaluation.plots import Line, Point, chart, interval_chart, stacked_chart
+from gridq.evaluation.report.findings import Finding
 from gridq.evaluation.tables import Row, board_title, compares_methods
+from gridq.evaluation.wording import CAUSES
 
 CURVES = (
     ("val/win_rate", "validation win rate", "Learning, judged on each run's validation boards."),
@@ -36,13 +38,37 @@ class Series(NamedTuple):
 
 
 def charts(
-    players: list[Loaded], tables: list[list[Row]], boards: Sequence[str], series: list[Series]
+    players: list[Loaded],
+    tables: list[list[Row]],
+    boards: Sequence[str],
+    suffixes: list[str],
+    series: list[Series],
 ) -> list[Chart]:
-    results = [
-        _results(rows, board, f"-{number}" if len(tables) > 1 else "")
-        for number, (rows, board) in enumerate(zip(tables, boards, strict=True), start=1)
-    ]
+    results = map(_results, tables, boards, suffixes)
     return [*results, *_learning_curves(players), *map(_series, series)]
+
+
+def diagnosis_charts(found: list[Finding], board: str, suffix: str) -> Iterator[Chart]:
+    bars = {
+        each.name: {CAUSES[cause]: 100 * share for cause, share in each.losses.items()}
+        for each in found
+        if each.losses
+    }
+    if bars:
+        figure = stacked_chart(bars, "games lost in 100", board)
+        caption = "Where each agent's points go, from the cost of each of its moves."
+        yield Chart(
+            f"points-lost{suffix}", figure, "the games that each agent loses, by cause", caption
+        )
+    if lines := [Line(x.name, x.style, *x.calibration) for x in found if x.calibration[0]]:
+        figure = chart(lines, "its value for a move", "the return that followed")
+        figure.axes[0].locator_params(axis="x", nbins=5)
+        figure.axes[0].axline((lines[0].x[0],) * 2, slope=1, color="0.6", linewidth=1, zorder=0)
+        caption = (
+            f"{board}. Each agent has its own rewards and discount. True values lie on the grey "
+            "line, and an agent below it expects too much."
+        )
+        yield Chart(f"values-and-returns{suffix}", figure, "values against returns", caption)
 
 
 def _results(rows: list[Row], board: str, suffix: str) -> Chart:

@@ -1,12 +1,15 @@
-"""The report's opening words: who won and why. Each sentence rests on a figure of its tables."""
+"""The report's opening words: who won and why. Each sentence rests on a measurement."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import hypot
+from typing import cast
 
 from gridq.catalog import Loaded
-from gridq.evaluation.statistics import mean_interval
+from gridq.evaluation.report.findings import Finding
 from gridq.evaluation.sweeps import is_sweep
 from gridq.evaluation.tables import Row, compares_methods, score_form
+from gridq.evaluation.wording import CAUSES
 from gridq.games import named_agents
 from gridq.settings import NeuralRecipe
 
@@ -29,16 +32,26 @@ def about_agent(player: Loaded) -> str:
     return named.about if named and player.source in ("shipped", "baseline") else ""
 
 
-def summary(players: list[Loaded], tables: list[list[Row]], boards: Sequence[str]) -> str:
+def summary(
+    players: list[Loaded],
+    tables: list[list[Row]],
+    boards: Sequence[str],
+    found: Sequence[Sequence[Finding]],
+) -> str:
     """About the last board, which by default is the hardest, and then about any others."""
     kinds = {player.name: kind_of(player) for player in players}
+    # The perfect player, where `compare` added it, is a yardstick and no rival.
+    tables = [[row for row in rows if row["agent"] in kinds] or rows for rows in tables]
     ranked, measure = _ranked(tables[-1])
     sentences = [_winner(ranked, measure, kinds, boards[-1])]
-    if len(ranked) > 1:
-        sentences.append(_why(ranked, measure, kinds))
-        if others := [_leader(*each) for each in zip(tables[:-1], boards, strict=False)]:
-            sentences.append(f"On the other boards, {', and '.join(others)}.")
-    return " ".join(sentences)
+    sentences += [_gap(ranked, measure, found[-1])] if len(ranked) > 1 else []
+    sentences.append(_left_to_gain(found[-1]))
+    for rows, board, own in zip(tables[:-1], boards, found, strict=False):
+        sentences += [_leader(rows, board)] if len(rows) > 1 else []
+        sentences.append(
+            _left_to_gain(own, f"On “{board}”, perfect" if len(rows) == 1 else "There, perfect")
+        )
+    return " ".join(filter(None, sentences))
 
 
 def _ranked(rows: list[Row]) -> tuple[list[Row], str]:
@@ -52,7 +65,7 @@ def _ranked(rows: list[Row]) -> tuple[list[Row], str]:
 
 def _winner(ranked: list[Row], measure: str, kinds: dict[str, str], board: str) -> str:
     form = ".1%" if measure == "win_rate" else score_form(ranked)
-    names = [f"{row['agent']} ({kinds[row['agent']]})" for row in ranked]
+    names = [f"{row['agent']} ({kinds.get(row['agent'], SOLVER)})" for row in ranked]
     figures = [format(row[measure], form) for row in ranked]
     best = ranked[0]
     games = f"{best['games']:,} game{'s' * (best['games'] != 1)}"
@@ -74,9 +87,9 @@ def _winner(ranked: list[Row], measure: str, kinds: dict[str, str], board: str) 
 def _leader(rows: list[Row], board: str) -> str:
     (first, second, *_), measure = _ranked(rows)
     if first[measure] == second[measure]:
-        return f"the best are level on “{board}”"
-    how = "leads" if _clear(first, second, measure) else "leads, perhaps by chance,"
-    return f"{first['agent']} {how}{' by score' * (measure != 'win_rate')} on “{board}”"
+        return f"On “{board}”, the best are level."
+    how = "leads" if _clear(first, second, measure) else "leads, perhaps by chance"
+    return f"On “{board}”{', by score' * (measure != 'win_rate')}, {first['agent']} {how}."
 
 
 def _clear(ahead: Row, behind: Row, measure: str) -> bool:
@@ -95,44 +108,50 @@ def _clear(ahead: Row, behind: Row, measure: str) -> bool:
 
 
 def _span(row: Row, measure: str) -> Sequence[float] | None:
-    """Over a few seeds the bootstrap is too sure of itself, so a verdict takes Student's."""
-    runs = row.get("runs", [row])
-    if len(runs) > 1:
-        return mean_interval([run[measure] for run in runs])
-    # One run of a method says nothing of its other seeds, but an agent has only the boards' luck.
-    return None if is_sweep(row["source"]) else runs[0][f"{measure}_ci"]
+    """A method's interval is over its seeds, and a single agent's over the boards."""
+    own = row if is_sweep(row["source"]) else row.get("runs", [row])[0]
+    return cast(Sequence[float] | None, own[f"{measure}_ci"])
 
 
-def _why(ranked: list[Row], measure: str, kinds: dict[str, str]) -> str:
-    """The likeliest reason that the figures support, and none that they do not."""
+def _gap(ranked: list[Row], measure: str, found: Sequence[Finding]) -> str:
+    """The widest gap in the order that is no chance, and the cause that makes most of it."""
     first = ranked[0]
     if other := next((row for row in ranked if row["rules"] != first["rules"]), None):
         return (
             f"They did not all play the same game: {first['agent']} had {first['rules']} rules, "
             f"and {other['agent']} had {other['rules']} rules."
         )
-    behind = next((row for row in ranked[1:] if _clear(first, row, measure)), None)
-    if behind is None:
+    clear = [pair for pair in pairwise(ranked) if _clear(*pair, measure)]
+    clear = clear or [(first, row) for row in ranked[1:] if _clear(first, row, measure)][:1]
+    if not clear:
         more = "seeds" if compares_methods(ranked) else "games"
         return f"It would take more {more} to tell the leader from any of the others."
-    reasons = []
-    if kinds[first["agent"]] == SOLVER and {NETWORK, TABLE} & {*kinds.values()}:
-        reasons.append("a solver works out from the rules what the learners can only estimate")
-    best = {kinds[row["agent"]]: row for row in reversed(ranked)}
-    if {NETWORK, TABLE} <= best.keys() and _clear(best[NETWORK], best[TABLE], measure):
-        reasons.append(
-            "a network carries what it learned over to new positions, whereas a table knows only "
-            "those that it met in training"
-        )
-    blunders = [row.get("mean_avoidable_losses", 0.0) for row in (first, behind)]
-    if blunders[1] - blunders[0] > (first["win_rate"] - behind["win_rate"]) / 2 > 0:
-        reasons.append(
-            f"{behind['agent']} lost {blunders[1]:.1%} of its games while a provably safe move was "
-            f"left, against {blunders[0]:.1%} for {first['agent']}"
-        )
-    if reasons:
-        return f"The order comes about because {'; '.join(reasons)}."
-    if first["aid"] and first["aid"] != behind["aid"]:
-        lead = f"{first['agent']} is clearly ahead of {behind['agent']}"
-        return f"{lead}, and it has help in play ({first['aid']})."
-    return f"{first['agent']} is clearly ahead of {behind['agent']}, on the same boards and rules."
+    ahead, behind = max(clear, key=lambda pair: pair[0][measure] - pair[1][measure])
+    gap, names = ahead[measure] - behind[measure], (ahead["agent"], behind["agent"])
+    size = (
+        f"{100 * gap:.1f} points"
+        if measure == "win_rate"
+        else f"{gap:{score_form(ranked)}} in score"
+    )
+    words = f"{names[0]} is clearly ahead of {names[1]}, by {size}."
+    losses = {each.name: each.losses for each in found}
+    less, more_lost = (losses.get(name, {}) for name in names)
+    extra = {cause: more_lost[cause] - less[cause] for cause in more_lost if cause in less}
+    if measure != "win_rate" or max(extra.values(), default=0) < gap / 3:
+        return words
+    cause = max(extra, key=extra.__getitem__)
+    return (
+        f"{words} Measured move by move, {names[1]} loses {100 * more_lost[cause]:z.1f} points by "
+        f"{CAUSES[cause]}, and {names[0]} {100 * less[cause]:z.1f}."
+    )
+
+
+def _left_to_gain(found: Sequence[Finding], opening: str = "Perfect") -> str:
+    if not found or "optimum" not in found[0].figures:
+        return ""
+    best = min(found, key=lambda each: each.figures["regret"])
+    least = ", the least of any" * (len(found) > 1)
+    return (
+        f"{opening} play wins {best.figures['optimum']:.1%}, and the moves of {best.name} give "
+        f"away {100 * best.figures['regret']:z.1f} points of that{least}."
+    )
