@@ -3,7 +3,7 @@ kind: sudoku
 steps: 1600
 # Random play never earns the 1,000 for a full board, so games start from partly filled ones.
 game: {rules: reference, start: practice, pool: 5000, nearly_empty: 0.4}
-network: {name: conv, channels: 16, rounds: 4, bounded: true, focus: 1.5}
+network: {name: conv, channels: 16, rounds: 4, bounded: true, fit: true}
 values: {squash: 20, advantage: 0.6}
 imitation: {weight: 8, batch_size: 12}
 learning:
@@ -14,10 +14,11 @@ learning:
   gamma: 0.95
   n_steps: 8
   target_update_interval: 5
+  backup: softmax
   mask_actions: false
   average: 0.01
 replay: {games: 16, buffer_size: 4000}
 exploration: {random_start: 1.0, random_end: 0.005, fraction: 0.05, temperature: 0.02}
 # Greedy play would follow one route, so the first ten moves vary.
-play: {opening: 10}
+play: {opening: 10, focus: 1.5}
 validation: {times: 8, games: 100}

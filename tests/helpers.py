@@ -13,7 +13,7 @@ from tensorboard.util.tensor_util import make_ndarray
 from gridq import build, checkpoints
 
 ROOT = Path(__file__).parents[1]
-NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-textbook"}
+NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-plain", "minesweeper-dqn-textbook"}
 GRIDQ = [sys.executable, "-m", "gridq"]
 
 _RUN = {"validation.games": 3, "validation.times": 2, "log_every": 5}
@@ -29,7 +29,8 @@ _SMALL = {"network.channels": 8, "network.rounds": 2}
 _ADVISER = {"trainer.precision": "32-true", "network.free_rounds": 2, "network.adviser_channels": 4}
 TINY = {
     "minesweeper-tabular": _RUN,
-    "minesweeper-dqn": _NEURAL | _MINES | _SMALL | {"learning.target_update_interval": 7},
+    "minesweeper-dqn": _NEURAL | _MINES | _SMALL | {"network.free_rounds": 2},
+    "minesweeper-dqn-plain": _NEURAL | _MINES | _SMALL | {"learning.target_update_interval": 7},
     "minesweeper-hindsight": _NEURAL | _MINES | _SMALL | {"network.free_rounds": 2},
     "minesweeper-hindsight-adviser": _NEURAL | _MINES | _SMALL | _ADVISER,
     "sudoku-reference": _NEURAL | {"game.time_limit": 12, "learning.target_update_interval": 7},

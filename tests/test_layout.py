@@ -2,15 +2,14 @@
 
 import ast
 import re
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
-import pytest
 from helpers import ROOT
 
 SOURCE = ROOT / "src"
 # From the bottom up. A part imports only itself and the layers below its own.
 LAYERS = [
-    {"errors", "seeds", "protocols"},
+    {"errors", "seeds", "protocols", "scales"},
     {"display"},
     {"_support"},
     {"migration"},
@@ -73,11 +72,6 @@ def test_no_modules_import_each_other_in_a_circle():
     assert set(order.static_order()) == set(IMPORTS)
 
 
-@pytest.mark.xfail(
-    raises=CycleError,
-    strict=True,
-    reason="settings.py and the registry name modules that import them",
-)
 def test_no_circle_is_hidden_in_a_string():
     assert "gridq.sudoku.task" in named("gridq.sudoku.game")
     graph = {module: (x | named(module)) & IMPORTS.keys() for module, x in IMPORTS.items()}

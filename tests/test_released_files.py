@@ -17,13 +17,24 @@ RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/"))
 RUNS = [folder for folder in RELEASED if folder.name != "lightning"]
 
 
+def as_released(agent, *position):
+    """Up to version 2, `values` left out the win value, and had the focus in them."""
+    if agent.game == "sudoku":
+        agent.forced_by_rule = False
+        return agent.preferences(*position)
+    parts = agent.parts(*position)
+    return -parts["risk"] if parts else agent.values(*position)
+
+
 def unpacked(folder):
     """Its checkpoint as the run "old", once its agent has given the values that it gave then."""
     path = Path("checkpoints", folder.name, "old", "last.ckpt")
     path.parent.mkdir(parents=True)
     path.write_bytes(lzma.decompress((folder / "last.ckpt.xz").read_bytes()))
     expected = json.loads((folder / "values.json").read_text())
-    values = load_agent(path).values(*map(np.array, expected["arguments"]))
+    agent, position = load_agent(path), map(np.array, expected["arguments"])
+    old = folder.parent.name in ("v1", "v2")
+    values = as_released(agent, *position) if old else agent.values(*position)
     np.testing.assert_allclose(values, np.array(expected["values"], float), rtol=1e-3, atol=1e-4)
     return path
 

@@ -7,7 +7,7 @@ game:
     9x9/windoku, 12x12, 8x8/diagonal, 6x6, 6x6/diagonal, 6x6/diagonal, 4x4/diagonal]
   pool: 3000
   forced_moves: 0.9
-network: {focus: 1, outlying_focus: 3}
+play: {outlying_focus: 3}
 learning: {learning_rate: 2.0e-3, batch_size: 24, n_steps: 5, average: 0.004}
 imitation: {batch_size: 20}
 replay: {games: 24, buffer_size: 20000, learning_starts: 1500}

@@ -12,10 +12,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from gridq._support.registry import GROUP
 from gridq.display.progress import say
 from gridq.errors import InputError, unknown
-from gridq.protocols import Agent, Task
+from gridq.protocols import GROUP, Agent, Task
 from gridq.settings import Recipe
 
 BUILT_IN = ("sudoku", "minesweeper")

@@ -10,6 +10,8 @@ import numpy as np
 if TYPE_CHECKING:
     from torch import Tensor
 
+GROUP = "gridq.games"  # the entry points under which installed packages announce their games
+
 # What a player sees, one row per game: the boards first, then anything else (a mine total).
 # A network is called as `network(*observation)`.
 Observation = tuple["Tensor", ...]
@@ -21,7 +23,7 @@ class Output(NamedTuple):
 
     q: (batch, actions) values; logits when the loss is cross-entropy.
     win: (batch, actions) logits of P(win | this move is safe).
-    drafts: earlier estimates of `q`, which hindsight trains too.
+    drafts: earlier estimates of `q`, which are trained too; in Sudoku the last may be the fits.
     """
 
     q: Tensor
@@ -40,6 +42,7 @@ class Step(NamedTuple):
     revealed: what a player learns only when the game is over, by name.
     cut: the game was stopped by a limit that is no rule of it, so it still had a future.
     last: with `cut`, the positions reached, before any game was replaced.
+    discount: where a step is several moves, the discount after them all.
     """
 
     reward: Tensor
@@ -50,6 +53,7 @@ class Step(NamedTuple):
     revealed: Mapping[str, Tensor] = {}
     cut: Tensor | None = None
     last: Observation = ()
+    discount: Tensor | None = None
 
 
 class Batch(NamedTuple):
@@ -67,6 +71,9 @@ class Batch(NamedTuple):
     cut: a limit stopped the game, which still had a future. None if that never happens.
     weight: the importance weights, under prioritised replay.
     number: each position's place among all that were ever stored.
+    following: for a DQN with `moves_ahead`, each sample's move and those after it, one by one: a
+        Batch whose tensors are (batch, moves, ...). Nothing counts after one that `ended` or is
+        `cut`. The latest move in the replay is `cut` too.
     """
 
     observation: Observation
@@ -81,21 +88,28 @@ class Batch(NamedTuple):
     cut: Tensor | None = None
     weight: Tensor | None = None
     number: Tensor | None = None
+    following: Batch | None = None
 
     def rows(self, rows: Tensor) -> Batch:
         """The transitions at the indices `rows`."""
-        return Batch(*(_through(lambda part: part[rows], part) for part in self))
+        return self.map(lambda part: part[rows])
+
+    def map(self, function: Callable[[Tensor], Tensor]) -> Batch:
+        """With `function` of each tensor in its place."""
+        return _through(function, self)
 
     @staticmethod
     def join(batches: Sequence[Batch]) -> Batch:
         """The transitions of all the `batches`, in order."""
         from torch import cat
 
-        return Batch(*(_through(lambda *x: cat(x), *same) for same in zip(*batches, strict=True)))
+        return _through(lambda *parts: cat(parts), *batches)
 
 
 def _through(function: Callable[..., Tensor], *parts: Any) -> Any:
     """`function` of the matching tensors in one field of several batches."""
+    if isinstance(parts[0], Batch):
+        return Batch(*(_through(function, *same) for same in zip(*parts, strict=True)))
     if isinstance(parts[0], dict):
         return {name: function(*(part[name] for part in parts)) for name in parts[0]}
     if isinstance(parts[0], tuple):
@@ -126,6 +140,22 @@ class Games(Protocol):
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         """The transitions of `batch` under a symmetry of the game, chosen by `turn`."""
+
+
+class Training(Protocol):
+    """What the parts of a DQN may use of the `ReplayData`.
+
+    memory: tensors of their own, by name, which are saved and resumed with the replay.
+    """
+
+    memory: dict[str, Tensor]
+
+    @property
+    def games(self) -> Games: ...
+
+    def allowed(self, observation: Observation) -> Tensor: ...
+
+    def noise(self, *shape: int) -> Tensor: ...
 
 
 class Agent(Protocol):

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from inspect import cleandoc
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gridq._support.budget import Budget
-from gridq._support.options import make_with_options
+from gridq._support.needs import Needs, unmet_needs
 from gridq._support.user_code import user_class
 from gridq.errors import InputError
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
+from gridq.scales import Chance, Scale
 
 if TYPE_CHECKING:
     from torch import Generator, Tensor, nn
@@ -73,12 +73,14 @@ class Recipe(Section):
 
     kind: str = Field(description="the family of settings, such as sudoku or minesweeper-table")
     seed: int = Field(default=0, ge=0, lt=2**63, description="seeds everything in the run")
-    steps: int = Field(default=10_000, ge=1, le=10**12, description="updates, or the table's games")
+    steps: Annotated[int, Needs("no minutes")] = Field(
+        default=10_000, ge=1, le=10**12, description="updates, or the table's games"
+    )
     minutes: float | None = Field(default=None, gt=0, description="a time budget in place of steps")
     threads: int = Field(default=1, ge=1, le=1024, description="CPU threads per process")
     log_every: int = Field(default=100, ge=1, description="steps between TensorBoard points")
     validation: Validation = Validation()
-    trainer: Trainer = Trainer()
+    trainer: Annotated[Trainer, Needs("network")] = Trainer()
 
     @property
     def budget(self) -> Budget:
@@ -105,8 +107,8 @@ class Recipe(Section):
         """The "validation" or "test" boards, as `split` says, on which a run is judged."""
         raise NotImplementedError
 
-    def validation_task(self) -> Task:
-        """The boards that are played during training."""
+    def validation_task(self, state: dict[str, Tensor] | None = None) -> Task:
+        """The boards that are played during training. The games' `state` may hold them."""
         return self.task("validation")
 
     def boards(self) -> str:
@@ -119,7 +121,7 @@ class Recipe(Section):
 
     def idle_settings(self) -> dict[str, str]:
         """The settings that make no difference, given the others, each with the reason."""
-        return {"steps": "minutes is set"} if self.minutes else {}
+        return unmet_needs(self)
 
     @abstractmethod
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
@@ -129,15 +131,16 @@ class Recipe(Section):
 class PlainRecipe(Recipe):
     """A recipe whose algorithm needs no Lightning: it is called once per step."""
 
-    def idle_settings(self) -> dict[str, str]:
-        names = [f"trainer.{name}" for name in Trainer.model_fields]
-        return super().idle_settings() | dict.fromkeys(names, "it trains in one CPU process")
-
     @abstractmethod
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
     ) -> PlainTraining:
         """Training from nothing, from `weights`, or from those and a resumed `state`."""
+
+
+BUILT_IN = Needs("network.name not custom")
+# A user's algorithm may read any setting.
+Q_LEARNING = Needs("learning.target rewards", unless="learning.algorithm")
 
 
 class Network(Section):
@@ -176,12 +179,12 @@ class Learning(Section):
     weight_decay: float = Field(default=0.01, ge=0, le=1, description="0 makes it plain Adam")
     max_grad_norm: float = Field(default=1.0, ge=0, description="0 turns clipping off")
     batch_size: int = Field(default=32, ge=1, le=65_536, description="per process")
-    gamma: float = Field(default=1.0, ge=0, le=1, description="discount")
+    gamma: Annotated[float, Q_LEARNING] = Field(default=1.0, ge=0, le=1, description="discount")
     n_steps: int = Field(default=1, ge=1, le=500, description="rewards summed before bootstrapping")
-    target_update_interval: int = Field(
+    target_update_interval: Annotated[int, Q_LEARNING] = Field(
         default=0, ge=0, description="updates between target copies; 0 is no target network"
     )
-    tau: float = Field(
+    tau: Annotated[float, Q_LEARNING] = Field(
         default=1.0, gt=0, le=1, description="share of the way that each copy moves the target"
     )
     average: float = Field(
@@ -190,12 +193,19 @@ class Learning(Section):
         le=1,
         description="play with averaged weights, which move this share each update; 0 is off",
     )
-    stored_values: bool = Field(
+    stored_values: Annotated[bool, Q_LEARNING, Needs("no learning.target_update_interval")] = Field(
         default=False, description="with no target network, reuse the values noted in play"
     )
-    double_dqn: bool = Field(default=False, description="the online network picks the next move")
+    double_dqn: Annotated[bool, Q_LEARNING] = Field(
+        default=False, description="the online network picks the next move"
+    )
+    backup: Annotated[Literal["max", "softmax"], Q_LEARNING] = Field(
+        default="max", description="softmax values the next position as the noisy explorer plays it"
+    )
     mask_actions: bool = Field(default=True, description="consider legal moves only")
-    win_weight: float = Field(default=0.1, ge=0, description="weight of the win value's loss")
+    win_weight: Annotated[float, Needs("network.win_value", unless="learning.algorithm")] = Field(
+        default=0.1, ge=0, description="weight of the win value's loss"
+    )
 
 
 class Replay(Section):
@@ -208,9 +218,13 @@ class Replay(Section):
     )
     learning_starts: int = Field(default=200, ge=0, description="random moves before learning")
     augment: bool = Field(default=True, description="flip and rotate the replayed positions")
-    prioritized: bool = Field(default=False, description="replay large errors more often")
-    priority_alpha: float = Field(default=0.6, ge=0, le=1, description="0 is uniform replay")
-    priority_beta: float = Field(
+    prioritized: Annotated[bool, Q_LEARNING] = Field(
+        default=False, description="replay large errors more often"
+    )
+    priority_alpha: Annotated[float, Needs("replay.prioritized")] = Field(
+        default=0.6, ge=0, le=1, description="0 is uniform replay"
+    )
+    priority_beta: Annotated[float, Needs("replay.prioritized")] = Field(
         default=0.4, ge=0, le=1, description="share of that bias undone at first; it rises to 1"
     )
 
@@ -220,29 +234,24 @@ class Exploration(Section):
 
     random_start: float = Field(default=0.0, ge=0, le=1, description="chance of a random move")
     random_end: float = Field(default=0.0, ge=0, le=1, description="the same, in the end")
-    fraction: float = Field(default=0.5, gt=0, le=1, description="share of the run in between")
+    fraction: Annotated[
+        float, Needs("exploration.random_start", unless="exploration.random_end")
+    ] = Field(default=0.5, gt=0, le=1, description="share of the run in between")
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
-    sure_risk: float = Field(
-        default=0.0, ge=0, le=0.5, description="Minesweeper: open all cells under this risk at once"
+    sure_risk: Annotated[float, Needs("learning.target hindsight", unless="kind minesweeper")] = (
+        Field(
+            default=0.0,
+            ge=0,
+            le=0.5,
+            description="Minesweeper: open all cells under this risk at once",
+        )
     )
-
-
-class Exportable(NamedTuple):
-    """How `gridq.export` traces a game's network."""
-
-    example: Observation
-    inputs: tuple[str, ...] = ()  # their names in an ONNX file
-    told: dict[str, Any] = {}  # noqa: RUF012  further arguments for the network
-    any_size: bool = False  # the board's size may vary too, and not only the batch's
-    fixed_shapes: bool = False  # it must take the form that it has on a GPU
 
 
 class NeuralRecipe(Recipe):
     """A recipe for a Q-network. A game's subclass supplies the parts."""
 
-    # With cross-entropy, Q is this plus the sigmoid of the network's output; see `value_range`.
-    lowest_value: ClassVar[float]
-    rewards_each_click: ClassVar[bool] = False  # its games can pay several moves a turn, one by one
+    lowest_value: ClassVar[float]  # with cross-entropy, Q is this plus the output's sigmoid
 
     network: Network
     learning: Learning = Learning()
@@ -261,8 +270,6 @@ class NeuralRecipe(Recipe):
             raise ValueError("learning.tau needs a learning.target_update_interval above 0, say 1")
         if learning.options and not learning.algorithm:
             raise ValueError("learning.options is for your own algorithm, given with --algorithm")
-        if self.exploration.sure_risk and not (hindsight or self.rewards_each_click):
-            raise ValueError("exploration.sure_risk needs hindsight, which calibrates every cell")
         if replay.buffer_size < max(replay.games, replay.learning_starts):
             raise ValueError("replay.buffer_size is less than replay.games or learning_starts")
         if replay.prioritized and replay.buffer_size > 2**23:  # torch.multinomial has a limit
@@ -275,77 +282,35 @@ class NeuralRecipe(Recipe):
     def has_custom_network(self) -> bool:
         return self.network.name == "custom"
 
-    @property
-    def algorithm_path(self) -> str:
-        """The built-in algorithm as `module:class`. It is only named, as it imports the recipe."""
-        if self.learning.target == "hindsight":
-            return "gridq.learning.hindsight:Hindsight"
-        return "gridq.learning.dqn:DQN"
-
-    def built_in_algorithm(self) -> Any:
-        """The class of the algorithm that these settings are made for."""
-        return resolve_name(self.algorithm_path)
-
-    def algorithm_class(self, algorithm: str | type | None = None) -> Any:
-        """The user's `algorithm`, a class or `FILE.py:CLASS`, or else the built-in one."""
-        if algorithm is not None:
-            base = resolve_name("gridq.learning.algorithm:Algorithm")
-            return user_class(algorithm, "algorithm", base)
-        if self.learning.algorithm:
-            raise InputError(
-                f"this run has your own algorithm, {self.learning.algorithm}: name it with "
-                "--algorithm FILE.py:CLASS, or algorithm= in Python"
-            )
-        return self.built_in_algorithm()
-
-    def make_algorithm(self, network: nn.Module, algorithm: str | type | None = None) -> Any:
-        """The user's `algorithm` or the built-in one, for `network`, with `learning.options`."""
-        kind, options = self.algorithm_class(algorithm), self.learning.options
-        return make_with_options(kind, "learning.options", options, self, network)
-
-    def against_dqn(self) -> str:
-        """Why no subclass of DQN can learn under these settings; empty if one can."""
-        hindsight = self.learning.target == "hindsight"
-        return "the settings are made for hindsight, which uses no rewards" if hindsight else ""
-
-    def idle_settings(self) -> dict[str, str]:
-        idle, exploration = super().idle_settings(), self.exploration
-        if not self.learning.algorithm:  # a user's algorithm may read anything
-            idle |= self.built_in_algorithm().idle_settings(self)
-        if not self.replay.prioritized:
-            names = ["replay.priority_alpha", "replay.priority_beta"]
-            idle |= dict.fromkeys(names, "replay.prioritized is false")
-        if exploration.random_start == exploration.random_end:
-            idle["exploration.fraction"] = "exploration.random_start and random_end are equal"
-        if self.has_custom_network:
-            own = type(self.network).model_fields.keys() - Network.model_fields.keys()
-            idle |= {f"network.{name}": "it is for the built-in network" for name in own}
-        return idle
+    def teaching(self) -> Any:
+        """A supervised algorithm of the game's own, to take the place of `Hindsight`."""
+        return None
 
     @property
-    def value_range(self) -> tuple[float, float]:
-        """With cross-entropy, the Q-values that the chances 0 and 1 stand for."""
-        return self.lowest_value, self.lowest_value + 1
+    def scale(self) -> Scale:
+        """What the network's outputs stand for."""
+        if self.learning.loss == "cross_entropy":
+            return Chance(self.lowest_value, self.lowest_value + 1)
+        return Scale()
 
     def to_values(self, output: Tensor) -> Tensor:
-        """Q in reward units from the network's `output`, in float32 and the same shape."""
-        if self.learning.loss != "cross_entropy":
-            return output.float()
-        (low, high), chance = self.value_range, output.float().sigmoid()
-        return (chance if high - low == 1 else chance * (high - low)) + low
+        """Q in reward units from the network's `output`, in the same shape."""
+        return self.scale.to_values(output)
 
     def from_values(self, q: Tensor) -> Tensor:
         """The inverse of `to_values`: the output that stands for `q`, or the nearest finite one."""
-        return self.to_chances(q).logit(eps=1e-6) if self.learning.loss == "cross_entropy" else q
+        return self.scale.from_values(q)
 
-    def to_chances(self, q: Tensor) -> Tensor:
-        """The place of `q` in `value_range`, from 0 to 1: the target of a cross-entropy loss."""
-        low, high = self.value_range
-        return (q - low if high - low == 1 else (q - low) / (high - low)).clamp(0, 1)
+    # The parts of its `DQN`. None stands for the textbook's.
 
-    def bounded(self, q: Tensor) -> Tensor:
-        """The worth `q` of next positions, held within what the rules allow if it could stray."""
-        return q
+    def make_head(self) -> Any:
+        return None
+
+    def make_explorer(self, head: Any) -> Any:
+        return None
+
+    def make_lessons(self) -> Any:
+        return None
 
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
         return self.make_agent(self.make_network(custom, weights).eval(), seed)
@@ -355,7 +320,7 @@ class NeuralRecipe(Recipe):
     ) -> nn.Module:
         """The built-in network or the `custom` class, new or with these `weights`."""
         try:
-            network = custom(**self.network.options) if custom else self.built_in_network()
+            network = self.own_network(custom) if custom else self.built_in_network()
         except TypeError as error:
             raise InputError(f"cannot build the network from network.options: {error}") from error
         try:
@@ -366,6 +331,9 @@ class NeuralRecipe(Recipe):
             raise InputError(f"the checkpoint does not fit this network: {cause}") from error
         return network
 
+    def own_network(self, custom: type) -> nn.Module:
+        return custom(**self.network.options)
+
     @abstractmethod
     def built_in_network(self) -> nn.Module:
         """A new network, as the `network` settings describe it."""
@@ -373,12 +341,6 @@ class NeuralRecipe(Recipe):
     @abstractmethod
     def example(self) -> tuple[Observation, int]:
         """Two untouched boards on the CPU, and the number of actions."""
-
-    def exportable(self, grid: Any = None) -> Exportable:
-        """How to export its network. Only Sudoku takes a `grid`."""
-        if grid is not None:
-            raise InputError(f"--grid is for Sudoku, and this agent plays {self.game_name}")
-        return Exportable(self.example()[0])
 
     @abstractmethod
     def make_games(self, generator: Generator) -> Games:

@@ -37,7 +37,7 @@ class FixedWithWin(Fixed):
         return Output(q, 0 * q + torch.tensor([0.0, 0.0, -2.0, 2.0]), (0 * q,))
 
 
-def algorithm(config="minesweeper-dqn", network=Fixed, **settings):
+def algorithm(config="minesweeper-dqn-plain", network=Fixed, **settings):
     named = {key.replace("__", "."): value for key, value in settings.items()}
     with pytest.warns(UserWarning, match="no effect"):  # the built-in network's size
         return learner(config, MINES | named, network=network).algorithm
@@ -179,7 +179,9 @@ def test_hindsight_opens_its_sure_cells_in_training():
 
 
 def test_the_importance_weights_follow_the_run():
-    module = learner("minesweeper-dqn", {"replay.prioritized": True, "replay.priority_beta": 0})
+    module = learner(
+        "minesweeper-dqn-plain", {"replay.prioritized": True, "replay.priority_beta": 0}
+    )
     module.training_step(module.data.next_batch(), 0)
     assert (module.data.next_batch().weight == 1).all()
     module.progress = 1.0
@@ -203,13 +205,13 @@ def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypa
 
     monkeypatch.setattr(MinesweeperTask, "play", play)
     settings = {"steps": 6, "validation.times": 3, "validation.keep": keep}
-    run = gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings)
+    run = gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings)
     assert checkpoints.load(run.folders.best)["progress"]["steps"] == steps
     assert splits == {"validation"}
 
 
 def test_each_step_has_its_own_random_numbers_and_turns_the_board():
-    module, turns = learner("minesweeper-dqn", {"replay.turns_per_update": 3}), []
+    module, turns = learner("minesweeper-dqn-plain", {"replay.turns_per_update": 3}), []
     data, vary = module.data, module.data.games.vary
     data.games.vary = lambda batch, turn: turns.append(turn) or vary(batch, turn)
     first, stored = data.next_batch(), data.buffer.turns
@@ -222,12 +224,12 @@ def test_each_step_has_its_own_random_numbers_and_turns_the_board():
 def test_gradients_are_clipped_as_the_config_says():
     for norm in (0, 1e-3):
         settings = {"learning.max_grad_norm": norm, "learning.optimizer": "adamw", "steps": 1}
-        gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, str(norm))
+        gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings, str(norm))
     lengths = [
         torch.cat(
             [x["exp_avg"].flatten() for x in saved["optimizer_states"][0]["state"].values()]
         ).norm()
-        for saved in (last("minesweeper-dqn", run) for run in ("0", "0.001"))
+        for saved in (last("minesweeper-dqn-plain", run) for run in ("0", "0.001"))
     ]
     assert lengths[0] > 0.01 and lengths[1].item() == pytest.approx(0.1 * 1e-3, rel=1e-3)
 
@@ -244,7 +246,9 @@ def test_every_replayed_position_has_the_notes_that_explore_takes():
             return super().loss(batch, target)
 
     settings = {"steps": 3, "learning.target_update_interval": 0, "learning.batch_size": 32}
-    run = gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, algorithm=Noting)
+    run = gridq.train(
+        "minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings, algorithm=Noting
+    )
     assert run.progress.steps == 3
 
 
@@ -258,7 +262,7 @@ def test_every_replayed_position_has_the_notes_that_explore_takes():
 def test_a_mistake_in_a_variant_is_named(next_value, error, cause):
     variant = type("Variant", (DQN,), {"next_value": next_value})
     with pytest.raises(error, match=cause):
-        gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"], algorithm=variant)
+        gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"], algorithm=variant)
 
 
 def test_state_that_cannot_be_saved_is_named_at_once():
@@ -268,7 +272,7 @@ def test_state_that_cannot_be_saved_is_named_at_once():
             self.thing = object()
 
     with pytest.raises(gridq.InputError, match="'thing'"):
-        gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"], algorithm=Odd)
+        gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"], algorithm=Odd)
 
 
 @pytest.mark.parametrize(
@@ -276,9 +280,9 @@ def test_state_that_cannot_be_saved_is_named_at_once():
     [
         ("minesweeper-hindsight", "learning.gamma=0.5", True),
         ("minesweeper-hindsight", "learning.win_weight=0.5", False),
-        ("minesweeper-dqn", "learning.win_weight=0.5", True),
-        ("minesweeper-dqn", "replay.priority_alpha=0.5", True),
-        ("minesweeper-dqn", "learning.gamma=0.5", False),
+        ("minesweeper-dqn-plain", "learning.win_weight=0.5", True),
+        ("minesweeper-dqn-plain", "replay.priority_alpha=0.5", True),
+        ("minesweeper-dqn-plain", "learning.gamma=0.5", False),
         ("sudoku-reference", "network.channels=5", True),
         ("minesweeper-tabular", "trainer.precision=bf16-mixed", True),
     ],

@@ -1,6 +1,5 @@
-"""Exported programs give the network's Q-values, in a process that has no gridq."""
+"""Exported programs give the agent's preferences, in a process that has no gridq."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +13,6 @@ from torch import nn
 
 import gridq
 from gridq.games import PRETRAINED
-from gridq.learning.policy import as_output
 from gridq.sudoku.task import RandomGivens, as_grid
 
 NEURAL = sorted(path.stem for path in PRETRAINED.glob("*.ckpt") if "tabular" not in path.stem)
@@ -33,25 +31,24 @@ def positions(game, grid="9x9"):
     ]
 
 
-@torch.no_grad()
-def q_values(agent, inputs, **told):
-    return agent.recipe.to_values(as_output(agent.network(*inputs, **told)).q)
+def assert_prefers_alike(output, agent, inputs, **told):
+    expected = agent.preferences(*(part.numpy() for part in inputs), **told)
+    legal = ~np.isnan(expected)
+    near = {"rtol": 2e-3, "atol": 2e-3 * np.abs(expected[legal]).max()}
+    np.testing.assert_allclose(np.asarray(output)[legal], expected[legal], **near)
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_both_formats_give_each_shipped_networks_values(name):
+def test_both_formats_give_each_shipped_agents_preferences(name):
     agent = gridq.load_agent(name)
-    if hasattr(agent.network, "free_rounds") and not os.environ.get("GRIDQ_WHOLE_EXPORTS"):
-        # Every round is the same code with the same weights, and each takes seconds to trace.
-        agent.network.rounds, agent.network.free_rounds = 2, 0
+    if agent.game == "minesweeper":  # every view is the same code, and takes seconds to trace
+        agent.views = 1 + ("dqn" in name)
     program = torch.export.load(gridq.export(agent, "a.pt2")).module()
     session = onnxruntime.InferenceSession(gridq.export(agent, "a.onnx"))
     for inputs in positions(agent.game):
-        expected = q_values(agent, inputs)
-        near = {"rtol": 2e-3, "atol": 2e-3 * float(expected.abs().max())}
-        torch.testing.assert_close(program(*inputs), expected, **near)
+        assert_prefers_alike(program(*inputs), agent, inputs)
         fed = dict(zip(["boards", "mines"], (part.numpy() for part in inputs), strict=False))
-        torch.testing.assert_close(torch.tensor(session.run(["q"], fed)[0]), expected, **near)
+        assert_prefers_alike(session.run(["q"], fed)[0], agent, inputs)
     assert sorted(path.name for path in Path().iterdir()) == ["a.onnx", "a.pt2"]
 
 
@@ -66,8 +63,7 @@ def test_a_program_for_another_grid_runs_without_gridq(gridq):
 sys.modules["gridq"] = None
 torch.save(torch.export.load("a.pt2").module()(*torch.load("in.pt")), "out.pt")"""
     subprocess.run([sys.executable, "-c", code], check=True)
-    expected = q_values(load_agent("sudoku-dqn"), inputs, grid=grid)
-    torch.testing.assert_close(torch.load("out.pt"), expected, atol=1e-4, rtol=0)
+    assert_prefers_alike(torch.load("out.pt"), load_agent("sudoku-dqn"), inputs, grid=grid)
 
 
 class OneSize(nn.Linear):
@@ -83,8 +79,8 @@ def test_a_users_network_of_one_size_is_exported():
     run = gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, network=OneSize)
     gridq.export(run.folders.best, "a.pt2", network=OneSize)
     inputs = torch.full((3, 5, 5), -1, dtype=torch.int8), torch.full((3,), 3)
-    expected = q_values(gridq.load_agent(run.folders.best, network=OneSize), inputs)
-    torch.testing.assert_close(torch.export.load("a.pt2").module()(*inputs), expected)
+    agent = gridq.load_agent(run.folders.best, network=OneSize)
+    assert_prefers_alike(torch.export.load("a.pt2").module()(*inputs), agent, inputs)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +89,6 @@ def test_a_users_network_of_one_size_is_exported():
         ("minesweeper-tabular a.pt2", "not a network"),
         ("minesweeper-lookahead a.pt2", "not a network"),
         ("minesweeper-dqn a.txt", ".pt2 or .onnx"),
-        ("minesweeper-dqn missing/a.pt2", "folder"),
         ("minesweeper-dqn a.pt2 --grid 6x6", "for Sudoku"),
         ("sudoku-reference a.pt2 --grid 9x9/diagonal", "by specification"),
     ],

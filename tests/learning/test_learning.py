@@ -57,7 +57,7 @@ def test_q_values_converge_to_the_known_ones(settings):
     learning |= {"learning.optimizer": "adamw"}
     explore = {"exploration.random_start": 1, "exploration.random_end": 1}
     settings = QUICK | task | learning | explore | {"validation.board": "2x2/1"} | settings
-    run = train("minesweeper-dqn", settings, network=Lookup)
+    run = train("minesweeper-dqn-plain", settings, network=Lookup)
 
     third = -1 / 2
     second = -1 / 3 + 0.9 * 2 / 3 * third
@@ -72,7 +72,7 @@ def test_q_values_converge_to_the_known_ones(settings):
     ("config", "steps", "board", "least"),
     [
         ("minesweeper-tabular", 15_000, "5x5/3", 0.2),
-        ("minesweeper-dqn", 400, "5x5/3", 0.45),
+        ("minesweeper-dqn-plain", 400, "5x5/3", 0.45),
         ("minesweeper-demo", 100, "beginner", 0.5),
     ],
 )
@@ -144,10 +144,10 @@ def test_a_time_budget_stretches_the_schedules(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(learning_module, "time", SimpleNamespace(monotonic=lambda: now[0]))
     tick = LambdaCallback(on_before_backward=lambda *_: now.__setitem__(0, now[0] + 1))
-    settings = TINY["minesweeper-dqn"] | {"minutes": 1 / 6, "log_every": 1}
-    assert train("minesweeper-dqn", settings, "a", callbacks=[tick]).progress.steps == 10
+    settings = TINY["minesweeper-dqn-plain"] | {"minutes": 1 / 6, "log_every": 1}
+    assert train("minesweeper-dqn-plain", settings, "a", callbacks=[tick]).progress.steps == 10
     epsilon, rate = (
-        [value for _, value in curve("minesweeper-dqn", "a", f"train/{name}")]
+        [value for _, value in curve("minesweeper-dqn-plain", "a", f"train/{name}")]
         for name in ("epsilon", "learning_rate")
     )
     assert epsilon == pytest.approx([0.05 - 0.008 * min(step, 5) for step in range(10)])

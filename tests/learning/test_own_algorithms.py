@@ -22,7 +22,7 @@ from gridq.learning.recurrent import Recurrent
 from gridq.learning.replay import LEAST_PRIORITY
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
-MINES = "minesweeper-dqn"
+MINES = "minesweeper-dqn-plain"
 SQUASHED = """
 kind: sudoku
 game: {rules: reference, start: practice}
@@ -235,7 +235,6 @@ def test_a_variant_that_mixes_outputs_and_values_is_refused(wrong, cure, right):
         ("minesweeper-demo", "Hindsight"),
         ("minesweeper-hindsight", "Hindsight"),
         ("sudoku-hindsight", "Hindsight"),
-        ("sudoku-selfplay", "SelfPlay"),
     ],
 )
 def test_a_dqn_is_refused_where_it_cannot_learn(config, own):

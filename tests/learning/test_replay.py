@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from gridq.learning.metrics import GameMeans
+from gridq.learning.data import GameMeans
 from gridq.learning.replay import LEAST_PRIORITY, PrioritizedReplay, ReplayBuffer
 from gridq.protocols import Step
 

@@ -3,14 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from torch import nn
 
 import gridq
 from gridq import load_agent
 from gridq.learning.policy import Output
 from gridq.minesweeper.neural import agent as neural_agent
 from gridq.minesweeper.neural import sparse_forward
-from gridq.minesweeper.neural.layers import Norm
 from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
@@ -68,7 +66,7 @@ def test_a_subclass_plays_by_its_own_forward_pass():
             return 20.0 * (torch.arange(boards[0].numel()) == 80).expand(len(boards), -1) - 10
 
     agent = load_agent("minesweeper-hindsight")
-    agent.network, agent.symmetries = Contrary(32, 3, 8, False), False
+    agent.network, agent.views = Contrary(32, 3, 8, False), 1
     _, boards, mines = started("beginner", 6, 1)
     boards[:, 8, 8] = -1
     assert agent.plan(boards, mines) == [[80]] * 6
@@ -82,7 +80,7 @@ def test_on_a_large_board_an_agent_without_sure_cells_opens_a_cell_in_each_regio
     places = np.array(np.divmod(cells, 64)).T
     apart = abs(places[:, None] - places).max(axis=2)[~np.eye(len(cells), dtype=bool)]
     assert len(cells) > 8 and apart.min() > 4 and not games[0].mines & set(cells)
-    assert cells[0] == np.nanargmax(agent.values(boards, mines))
+    assert cells[0] == np.nanargmin(agent.parts(boards, mines)["risk"])
     assert [len(cells) for cells in agent.plan(*started("expert", 3, 20)[1:])] == [1, 1, 1]
 
 
@@ -90,18 +88,21 @@ def test_on_a_large_board_an_agent_without_sure_cells_opens_a_cell_in_each_regio
 def test_the_networks_open_away_from_the_corner_under_the_zero_rule(name):
     agent, boards = load_agent(name), np.full((1, 16, 30), -1)
     assert agent.act(boards, 99, first_click="zero") == 3 * 30 + 3
-    assert "a rule picks" in agent.aid
+    assert agent.act(boards, 99, first_click="safe") != 3 * 30 + 3
 
 
-def test_the_norm_for_gpus_is_a_layer_norm():
-    torch.manual_seed(0)
-    norm, x = Norm(26), 3 * torch.randn(4, 5, 26) + 1
-    nn.init.normal_(norm.weight), nn.init.normal_(norm.bias)
-    torch.testing.assert_close(norm.by_parts(x), norm(x))
+@pytest.mark.parametrize("name", ["minesweeper-hindsight", "minesweeper-dqn"])
+def test_a_shipped_network_plays_its_best_q(name):
+    agent = load_agent(name)
+    _, boards, mines = started("9x9/14", 12, 1)
+    values, moves = agent.values(boards, mines), agent.act(boards, mines)
+    np.testing.assert_array_equal(agent.preferences(boards, mines), values)
+    assert values[range(12), moves] == pytest.approx(np.nanmax(values, axis=1), abs=1e-4)
+    assert not agent.aid
 
 
 def test_a_dueling_network_centres_its_values_on_the_value_stream():
-    module, data = gridq.build("minesweeper-dqn", {"network.dueling": True})
+    module, data = gridq.build("minesweeper-dqn-plain", {"network.dueling": True})
     network, streams = module.network, []
     network.value.register_forward_hook(lambda layer, inputs, value: streams.append(value))
     _, boards, mines = started("beginner", 3, 1)

@@ -80,7 +80,7 @@ def test_rewards_that_cannot_be_learned_are_refused(rewards, learning, cause):
     ("config", "name"),
     [
         ("minesweeper-tabular", "repeat"),
-        ("minesweeper-dqn", "repeat"),
+        ("minesweeper-dqn-plain", "repeat"),
         *(("minesweeper-hindsight", name) for name in Rewards._fields),
     ],
 )

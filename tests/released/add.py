@@ -19,7 +19,8 @@ import gridq  # noqa: E402
 from gridq.checkpoints import VERSION  # noqa: E402
 
 STATEFUL = HERE / "v2/minesweeper-dqn-sprint/mine.py"
-RUNS = {"minesweeper-tabular": None, "minesweeper-dqn": STATEFUL, "sudoku-conv": None}
+RUNS = {"minesweeper-tabular": None, "minesweeper-dqn": STATEFUL}
+RUNS |= {"sudoku-conv": None, "sudoku-selfplay": None}
 
 
 def add(config, own):

@@ -9,16 +9,17 @@ from helpers import curve, fits, is_valid, learner, pattern_board
 from torch import nn
 
 import gridq
-from gridq.errors import InputError
 from gridq.protocols import Batch, Output
 from gridq.sudoku.batched import PracticeGames, Starts
-from gridq.sudoku.neural.bounded_network import Judgement
-from gridq.sudoku.neural.focus import certainty
-from gridq.sudoku.neural.selfplay_games import scattered_boards
+from gridq.sudoku.constraints import layout_for
+from gridq.sudoku.neural.focus import Focus
+from gridq.sudoku.neural.won_boards import WonBoards
 from gridq.sudoku.puzzles import generator, solver
+from gridq.sudoku.scattered import scattered_boards
 
 pytestmark = pytest.mark.filterwarnings("ignore:network.* has no effect")
 QUICK = {"validation.times": 1, "validation.games": 1}
+SQUASHED = {"network.bounded": False, "imitation.weight": 0, "learning.backup": "max"}
 FULL = torch.from_numpy(pattern_board())
 
 
@@ -46,11 +47,11 @@ def test_conv_plays_the_originals_game():
     for name in ("rules", "rewards", "time_limit", "forced_moves"):
         assert getattr(ours.game, name) == getattr(original.game, name)
     assert ours.learning.gamma == original.learning.gamma and not ours.learning.mask_actions
-    assert gridq.load_agent("sudoku-conv").allowed(pattern_board()[None]).all()
+    assert np.isfinite(gridq.load_agent("sudoku-conv").values(pattern_board()[None])).all()
 
 
 def test_advantage_learning_by_hand():
-    algorithm = learner("sudoku-conv", network=Fixed).algorithm
+    algorithm = learner("sudoku-conv", SQUASHED, network=Fixed).algorithm
     batch = batch_of([0, 1, 2], [999.0, -1.0, -101.0], [0.0, 0.95, 0.95])
     best = 20 * math.sinh(1) - 20
     targets = [999, -1 + 0.95 * best, -101 + 0.95 * best]
@@ -65,7 +66,7 @@ def test_advantage_learning_by_hand():
 
 @pytest.mark.parametrize(("shift", "bound"), [(-9, -20), (9, 1000)])
 def test_a_next_value_stays_within_what_the_rewards_allow(shift, bound):
-    algorithm = learner("sudoku-conv", network=Fixed).algorithm
+    algorithm = learner("sudoku-conv", SQUASHED, network=Fixed).algorithm
     algorithm.target_network.q += shift
     assert algorithm.target(batch_of([0], [0.0], [1.0])).item() == pytest.approx(bound)
 
@@ -97,7 +98,7 @@ def test_self_play_by_hand(monkeypatch):
     batch = batch_of([0, 1], [1.0, 0.0], [0.0, 1.0], [0.9, 0.25])
     assert algorithm.target(batch).tolist() == [1, 0.25]
     # An empty board has 729 moves, 81 of them in the whole; the network gives each 3 to 1.
-    monkeypatch.setattr(algorithm.data.games, "lessons", lambda _: (FULL[None] * 0, FULL[None]))
+    monkeypatch.setattr(WonBoards, "draw", lambda *_: (FULL[None] * 0, FULL[None]))
     imitation = -(math.log(0.75) + 8 * math.log(0.25)) / 9
     q = -(math.log(sigmoid(1)) + 0.25 * math.log(sigmoid(0.8)) + 0.75 * math.log(sigmoid(-0.8))) / 2
     loss = algorithm.loss(batch, algorithm.target(batch))
@@ -121,19 +122,19 @@ def test_scattered_starts_are_legal_and_of_every_size():
 
 
 def test_self_play_starts_from_and_imitates_only_boards_that_it_won():
-    games = learner("sudoku-selfplay", {"replay.games": 16, "game.forced_moves": 1}).data.games
-    scattered, starts, wins = {board.numpy().tobytes() for board in games.starts}, [], 0
-    assert not games.lessons(4)[1].any()
+    algorithm = learner("sudoku-selfplay", {"replay.games": 16, "game.forced_moves": 1}).algorithm
+    data, games, wins = algorithm.data, algorithm.data.games, 0
+    scattered, starts = {board.numpy().tobytes() for board in games.starts}, []
     while wins < 12:
-        step = games.step((torch.rand(16, 729) + games.legal(games.observe())).argmax(dim=1))
-        starts += games.observe()[0][step.done].numpy().tolist()
-        wins += int(step.won.sum())
-    won = games.state["won_boards"].view(-1, 9, 9).numpy()
+        algorithm.play(algorithm.warm_up)
+        starts += games.observe()[0][games.state["moves"] == 0].numpy().tolist()
+        wins = int(data.finished.sums[0])
+    won = data.memory["won_boards"].view(-1, 9, 9).numpy()
     assert all(map(is_valid, won[:wins])) and not won[wins:].any()
 
     parts = [x for x in np.array(starts, np.int8) if x.any() and x.tobytes() not in scattered]
     assert parts and all(((won == x) | (x == 0)).all(axis=(1, 2)).any() for x in parts)
-    for part, whole in zip(*(each.numpy() for each in games.lessons(20)), strict=True):
+    for part, whole in zip(*(each.numpy() for each in algorithm.lessons.draw(data)), strict=True):
         assert is_valid(whole) and np.count_nonzero(part) >= 18
         assert ((part == whole) | (part == 0)).all()
 
@@ -148,20 +149,6 @@ def test_self_play_trains_without_a_solver_or_a_generated_grid(monkeypatch):
         other.data.next_batch()
 
 
-@pytest.mark.parametrize(
-    ("config", "settings", "message"),
-    [
-        ("sudoku-selfplay", {"game.start": "partial"}, "makes its own starts"),
-        ("sudoku-selfplay", {"network.name": "conv"}, "network.name constraint"),
-        ("sudoku-conv", {"learning.gamma": 1}, "gamma below 1"),
-        ("sudoku-dqn", {"values.squash": 20}, "mse or huber"),
-    ],
-)
-def test_settings_that_cannot_work_are_refused(config, settings, message):
-    with pytest.raises(InputError, match=message):
-        gridq.build(config, settings)
-
-
 def test_a_short_conv_run_learns_the_rules_and_its_score_climbs():
     small = {"network.rounds": 2, "learning.batch_size": 16, "replay.games": 8, "game.pool": 200}
     small |= {"network.channels": 8}
@@ -174,7 +161,7 @@ def test_a_short_conv_run_learns_the_rules_and_its_score_climbs():
 
 def test_a_short_self_play_run_picks_digits_that_fit():
     small = {"network.rounds": 2, "network.free_rounds": 0, "game.pool": 200}
-    small |= {"network.focus": 0}  # so that Q alone picks the move
+    small |= {"play.focus": 0}  # so that Q alone picks the move
     small |= {"replay.games": 12, "learning.batch_size": 12, "replay.learning_starts": 300}
     run = gridq.train("sudoku-selfplay", QUICK | small | {"steps": 80})
     rng = np.random.default_rng(1)  # not the agents' seed
@@ -192,18 +179,14 @@ def test_the_bounded_loss_by_hand(monkeypatch):
     """A win that keeps its stake, a move that keeps half and trails by 0.1, and a refusal."""
     algorithm = learner("sudoku-conv", {"imitation.weight": 0}).algorithm
     grades = torch.tensor([0.8, 0.7] + [0.05] * 727).logit()
-
-    def judge(boards, layout):
-        rows = grades.expand(len(boards), -1)
-        return Judgement(rows, rows, rows, torch.full((len(boards), 1), 200.0))
-
-    monkeypatch.setattr(algorithm.network, "judge", judge)
+    monkeypatch.setattr(algorithm.network, "forward", lambda boards: grades.expand(3, -1))
+    stake = 1019 * 0.95**80  # of an empty board: 1,000 for the win, less its move, above -20
     batch = batch_of([0, 1, 2], [0.0] * 3, [0.0] * 3)
     batch = batch._replace(notes={"refused": torch.tensor([False, False, True])})
     wanted, said = np.array([1, 0.1 + 0.9 * (0.5 - 0.6 * 0.1), 0]), np.array([0.8, 0.7, 0.05])
     expected = -wanted * np.log(said) - (1 - wanted) * np.log(1 - said)
-    losses = algorithm.loss(batch, torch.tensor([180.0, 80.0, 70.0]))
-    assert losses.tolist() == pytest.approx(expected, 1e-4)
+    loss = algorithm.loss(batch, torch.tensor([stake - 20, stake / 2 - 20, 70.0]))
+    assert loss.item() == pytest.approx(expected.mean(), 1e-4)
 
 
 def test_the_shipped_conv_gives_q_in_reward_units():
@@ -215,7 +198,22 @@ def test_the_shipped_conv_gives_q_in_reward_units():
     assert values[right + 1] == pytest.approx(-101 + 0.95 * 999, abs=60)
 
 
-def test_certainty_is_the_log_of_the_chance_that_two_boards_agree():
-    chances = torch.tensor([[1.0, 0, 0, 0], [0.5, 0.5, 0, 0], [0.25] * 4]).view(1, -1)
-    expected = np.log(np.array([1.05, 0.55, 0.3]) / 1.05).repeat(4)
-    assert certainty(chances.logit(1e-7), 4)[0].tolist() == pytest.approx(expected, abs=1e-5)
+def test_the_focus_is_the_log_of_the_chance_that_two_boards_agree():
+    chances = torch.tensor([[1.0, 0, 0, 0], [0.5, 0.5, 0, 0], *[[0.25] * 4] * 14]).view(1, -1)
+    boards, output = torch.zeros(1, 4, 4), Output(0 * chances, None, (chances.logit(1e-7),))
+    expected = 2 * np.log(np.array([1.05, 0.55, 0.3]) / 1.05).repeat(4)
+    lowered = Focus(2, 0)(output, boards, layout_for(boards)).q
+    assert lowered[0, :12].tolist() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["sudoku-conv", "sudoku-selfplay", "sudoku-hindsight"])
+def test_a_rule_is_named_and_shows_in_the_preferences_alone(name):
+    agent, rng = gridq.load_agent(name), np.random.default_rng(0)
+    agent.temperature, agent.rounds = 0, None
+    boards = pattern_board() * (rng.random((6, 9, 9)) < 0.3)
+    values, preferences = agent.values(boards), agent.preferences(boards)
+    chosen = preferences[range(6), agent.act(boards)]
+    assert chosen == pytest.approx(np.nanmax(preferences, axis=1), rel=1e-3, abs=1e-3)
+    assert "rule" in agent.aid and not np.allclose(values, preferences, equal_nan=True)
+    agent.focus, agent.forced_by_rule = Focus(0, 0), False
+    np.testing.assert_array_equal(agent.preferences(boards), values)

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import gymnasium
 
-GROUP = "gridq.games"
+from gridq.protocols import GROUP
 
 
 def register_environments() -> None:

@@ -8,4 +8,4 @@ from gridq.learning.export import export
 
 def run(arguments: Namespace) -> None:
     path = export(arguments.agent, arguments.file, grid=arguments.grid, network=arguments.network)
-    say(f"Wrote {path}. It gives every move's Q-value; choosing a legal move is up to you.")
+    say(f"Wrote {path}. It scores every move: play the best legal one.")

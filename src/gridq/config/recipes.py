@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq._support.options import option_defaults
+from gridq._support.user_code import user_class
 from gridq.config.parsing import describe, flatten, read_yaml, validate, with_overrides
 from gridq.errors import InputError, unknown
 from gridq.games import all_games, named_agents
+from gridq.migration.settings import todays_settings
 from gridq.settings import NeuralRecipe, Recipe
-
-KINDS: dict[str, type[Recipe]] = {}  # recipes that a program adds without describing a game
 
 
 class ConfigFile(NamedTuple):
@@ -36,17 +36,23 @@ def find_config(source: str | Path) -> ConfigFile:
         raise InputError(f"{source} has nothing to train")
     if path.suffix.lower() not in (".yaml", ".yml") and not path.is_file():
         raise unknown("config", source, shipped)
-    written = read_yaml(path)
+    written = todays_settings(read_yaml(path))
     parent = written.pop("extends", None)
     if parent is not None and str(parent) not in shipped:
         raise unknown("config to extend", str(parent), shipped)
     base = find_config(parent).settings if parent else {}
     own = () if source in shipped else tuple(flatten(written))
-    return ConfigFile(path.stem, with_overrides(base, written), source in shipped, parent, own)
+    return ConfigFile(path.stem, chosen_over(base, written), source in shipped, parent, own)
+
+
+def chosen_over(settings: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
+    """A config's `settings` under a user's. A board that is chosen means just that board."""
+    varied = "game.board" in chosen and "game.extra_mines" in flatten(settings)
+    return with_overrides(settings, ({"game.extra_mines": 0} if varied else {}) | chosen)
 
 
 def recipe_class(settings: dict[str, Any]) -> type[Recipe]:
-    kinds = {kind: x for game in all_games().values() for kind, x in game.recipes.items()} | KINDS
+    kinds = {kind: x for game in all_games().values() for kind, x in game.recipes.items()}
     if "kind" not in settings:
         raise InputError(f"a config needs 'extends: NAME', or a 'kind': {', '.join(kinds)}")
     if str(settings["kind"]) not in kinds:
@@ -84,7 +90,7 @@ def recipe_for(
     own = network is not None or algorithm is not None
     if own and not issubclass(recipe_class(config.settings), NeuralRecipe):
         raise InputError(f"{config.name} has no network, so it takes no --network or --algorithm")
-    return make_recipe(with_overrides(config.settings, overrides)), overrides
+    return make_recipe(chosen_over(config.settings, overrides)), overrides
 
 
 def explained_settings(
@@ -97,7 +103,7 @@ def explained_settings(
         if network and (custom := recipe.custom_network(network)):
             defaults |= option_defaults(custom, "network.options", recipe.network.options)
         if algorithm:
-            kind = recipe.algorithm_class(algorithm)
+            kind = user_class(algorithm, "algorithm")
             defaults |= option_defaults(kind, "learning.options", recipe.learning.options, given=2)
         values = defaults | values
     return [

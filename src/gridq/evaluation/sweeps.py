@@ -16,7 +16,6 @@ from gridq.config.parsing import flatten
 from gridq.config.recipes import saved_recipe
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.migration.runs import with_origin
 from gridq.settings import NeuralRecipe, Recipe
 
 # The best of several validations would flatter a run, and an unsteady method most of all.
@@ -59,7 +58,7 @@ class SavedRun(NamedTuple):
         facts = {key: x for key, x in settings.items() if not key.startswith(_NO_MATTER)}
         if isinstance(self.recipe, NeuralRecipe):
             del facts["learning.algorithm"], facts["network.name"]
-            built_in = self.recipe.algorithm_path.rpartition(":")[2]
+            built_in = "DQN" if self.recipe.learning.target == "rewards" else "Hindsight"
             facts = {"algorithm": built_in, "network": self.recipe.network.name} | facts
         versions = {
             f"version of {name}": self.origin[part][:6]
@@ -81,7 +80,7 @@ def files_named(recipe: Recipe) -> dict[str, str]:
 
 
 def read_run(folder: Path) -> SavedRun:
-    saved = with_origin(checkpoints.load(folder / CHECKPOINT))
+    saved = checkpoints.load(folder / CHECKPOINT)
     kept = {key: saved[key] for key in _KEPT if key in saved}
     kept["overridden"] = saved.get("resume", {}).get("overridden", [])
     return SavedRun(folder, saved_recipe(saved, folder / CHECKPOINT), kept)

@@ -140,7 +140,7 @@ class Algorithm(nn.Module):
             if buffer.awaits_priorities:
                 buffer.prioritize(batch, loss.detach().float())
             return batch.weight * loss  # type: ignore[operator]
-        # A built-in algorithm that has no use for priorities says so in its `idle_settings`.
+        # The supervised algorithms have no use for priorities, and a run says so.
         if buffer.awaits_priorities and not kind.__module__.startswith("gridq."):
             raise InputError(
                 f"replay.prioritized needs each transition's loss, and {kind.__name__}.loss gives "
@@ -242,11 +242,6 @@ class Algorithm(nn.Module):
         """Noted at the first call, which comes before the first move."""
         self._as_init_left = self._as_init_left or fields.Start.of(self)
         return self._as_init_left
-
-    @classmethod
-    def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
-        """The settings that this algorithm ignores under `recipe`, each with the reason."""
-        return {}
 
     @classmethod
     def note_bytes(cls, actions: int) -> int:

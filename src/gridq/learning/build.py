@@ -13,6 +13,7 @@ from gridq.config.recipes import ConfigFile, find_config, idle_notices, recipe_f
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning import checks
+from gridq.learning.choosing import algorithm_class
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
 from gridq.learning.warm_start import sizes_needed, start_from
@@ -100,10 +101,11 @@ def make_module(
     accelerator: str | None = None,
 ) -> QLearner:
     """A checked module. With `accelerator`, the memory that training needs is checked too."""
-    kind = recipe.algorithm_class(algorithm)
+    kind = algorithm_class(recipe, algorithm)
     with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on as they were
         torch.default_generator.manual_seed(derive_seed("weights", recipe.seed))
         model = recipe.make_network(recipe.custom_network(network))
+        checks.check_output(recipe, model)  # this also gives any lazy layer its size
         if init is not None:
             start_from(model, recipe, init)
         if accelerator:

@@ -15,27 +15,28 @@ from torch.autograd.graph import saved_tensors_hooks
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm
-from gridq.learning.dqn import DQN
+from gridq.learning.choosing import make_algorithm
+from gridq.learning.dqn import DQN, Explorer, Lessons, plain_head
 from gridq.learning.policy import as_output
 from gridq.learning.replay import STEP_BYTES
-from gridq.protocols import Batch
+from gridq.protocols import Batch, Output
 from gridq.settings import NeuralRecipe
 
 SAVE_COPIES = 3  # the replay itself, and the copies made while it is gathered and written
 
 
-def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algorithm]) -> None:
-    """Run a copy of the network on two boards, and explain any wrong answer."""
-    observation, actions = recipe.example()
-    name, network = type(network).__name__, deepcopy(network).eval()
+def check_output(recipe: NeuralRecipe, network: nn.Module) -> Any:
+    """The network's answer for two boards, or an explanation of what is wrong with it."""
+    (observation, actions), name = recipe.example(), type(network).__name__
     inputs = ", ".join(f"{tuple(part.shape)} {part.dtype}" for part in observation)
-    if not any(parameter.requires_grad for parameter in network.parameters()):
-        raise InputError(f"network {name} has no parameters to train")
+    modes = {layer: layer.training for layer in network.modules()}
     try:
         with torch.no_grad():
-            output = as_output(answer := network(*observation))
+            output = as_output(answer := network.eval()(*observation))
     except Exception as error:
         raise InputError(f"network {name} fails on inputs {inputs}: {error}") from error
+    for layer, training in modes.items():
+        layer.training = training
     for part in (output.q, *output.drafts, *([] if output.win is None else [output.win])):
         got = tuple(part.shape) if isinstance(part, Tensor) else f"a {type(part).__name__}"
         if got != (2, actions):
@@ -44,26 +45,44 @@ def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algo
                 f"for inputs {inputs} it returned {got}. To return more, make that the field q "
                 "of a NamedTuple"
             )
+    if not any(parameter.requires_grad for parameter in network.parameters()):
+        raise InputError(f"network {name} has no parameters to train")
+    return answer
+
+
+def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algorithm]) -> None:
+    """Explain why a copy of the network cannot play, or cannot be trained by this algorithm."""
+    name, network = type(network).__name__, deepcopy(network).eval()
+    output = as_output(answer := check_output(recipe, network))
     if missing := [part for part in algorithm.network_outputs if not hasattr(answer, part)]:
         raise InputError(
             f"{algorithm.__name__} needs a network that returns {' and '.join(missing)} beside q, "
             f"and {name} does not: give one with --network FILE.py:CLASS"
         )
     try:
-        next(recipe.validation_task().replay(recipe.make_agent(network, 0, quick=True), 0))
+        next(recipe.task("validation").replay(recipe.make_agent(network, 0, quick=True), 0))
     except InputError as error:
         raise InputError(f"{error}; set validation.board to a size that it can") from error
     algorithm.check_recipe(recipe)
     algorithm.check_output(output)
-    if issubclass(algorithm, DQN) and algorithm is not recipe.built_in_algorithm():
+    if issubclass(algorithm, DQN):
+        _check_parts(recipe, output, name)
         _check_variant(recipe, algorithm)
     batch_norm = any(isinstance(layer, nn.BatchNorm1d) for layer in network.modules())
     if batch_norm and recipe.learning.batch_size < 2:
         raise InputError("a network with batch norm needs a learning.batch_size of at least 2")
 
 
+def _check_parts(recipe: NeuralRecipe, output: Output, name: str) -> None:
+    head = recipe.make_head()
+    if output.win is not None and not (head and head.learns_win):
+        raise InputError(f"{name} gives a win value, which only network.win_value would train")
+    if not output.drafts and (lessons := recipe.make_lessons()) and lessons.needs_drafts:
+        say(f"{name} gives no fits, so it has no lessons from won boards and no play.focus.")
+
+
 def _check_variant(recipe: NeuralRecipe, variant: type[DQN]) -> None:
-    """Say what a user's DQN lacks, and refuse one that mixes up outputs and Q-values."""
+    """Refuse a user's DQN that mixes up outputs and Q-values."""
     name = variant.__name__
     # At a low discount the moves are still ranked well, as little of a target is an estimate.
     if recipe.learning.gamma > 0.5 and (mistake := _mixed_units(recipe, variant)):
@@ -71,9 +90,6 @@ def _check_variant(recipe: NeuralRecipe, variant: type[DQN]) -> None:
             f"{name} cannot learn here, as this config's network does not give Q in reward units: "
             f"{mistake}"
         )
-    if not issubclass(variant, recipe.built_in_algorithm()):
-        path = recipe.algorithm_path.replace(":", ".")
-        say(f"{name} replaces this config's own algorithm. To vary that one, subclass {path}.")
 
 
 class _Level(nn.Module):
@@ -98,7 +114,9 @@ def _mixed_units(recipe: NeuralRecipe, variant: type[DQN]) -> str:
         return ""
 
     def on_level(output: Tensor) -> Any:
-        algorithm = recipe.make_algorithm(_Level(float(output), actions), variant)
+        algorithm: Any = make_algorithm(recipe, _Level(float(output), actions), variant)
+        algorithm.q_head = plain_head(recipe.scale, recipe.learning.loss)  # a `_Level` has no parts
+        algorithm.explorer, algorithm.lessons = Explorer(algorithm.q_head), Lessons()
         algorithm.data = SimpleNamespace(allowed=lambda _: ~no[:, None].expand(2, actions))
         return algorithm
 

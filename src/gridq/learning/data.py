@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from lightning import LightningDataModule
 from torch import Tensor
+from torchmetrics import Metric
 
 from gridq.errors import InputError
 from gridq.evaluation.validation import board_groups
-from gridq.learning.metrics import GameMeans
 from gridq.learning.replay import PrioritizedReplay, ReplayBuffer
-from gridq.protocols import Batch, Games, Observation, Step
+from gridq.protocols import Batch, Games, Observation, Step, Task
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe
 
@@ -51,14 +51,17 @@ class ReplayData(LightningDataModule):
         self.place, self.rank = (device, rank), rank
         self.generator = torch.Generator(device)
         replay, learning = self.recipe.replay, self.recipe.learning
-        ring = replay.buffer_size, replay.games, learning.n_steps, learning.gamma, device
+        dtype = head.dtype if (head := self.recipe.make_head()) else torch.float32
+        ring = replay.buffer_size, replay.games, learning.n_steps, learning.gamma, device, dtype
         self.buffer = (
             PrioritizedReplay(replay.priority_alpha, replay.priority_beta, *ring)
             if replay.prioritized
             else ReplayBuffer(*ring)
         )
         self.moves = torch.zeros((), dtype=torch.long, device=device)
+        self.memory: dict[str, Tensor] = {}
         self.batches, self.emptied = 0, False
+        self.first_batch = 1  # of this sitting
         self._games: Games | None = None
 
     @property
@@ -95,7 +98,7 @@ class ReplayData(LightningDataModule):
     ) -> None:
         """Keep and count a turn: the `action` in `observation`, its `step` and its `notes`."""
         if self.buffer.turns and notes.keys() != set(self.buffer.notes):
-            if self.batches > 1 or self.emptied:
+            if self.batches > self.first_batch or self.emptied:
                 raise InputError(
                     f"the algorithm must take the same notes at every move, and it went from "
                     f"{sorted(self.buffer.notes)} to {sorted(notes)}"
@@ -148,6 +151,14 @@ class ReplayData(LightningDataModule):
         self._fill(choose)
         self.emptied, size = False, self.recipe.learning.batch_size
         batch = self.buffer.sample(size, self.generator, self.progress)
+        following = None
+        if ahead := getattr(self.algorithm, "moves_ahead", 0):
+            assert batch.number is not None
+            moves = self._varied(self.buffer.following(batch.number, ahead))
+            following = moves.map(lambda part: part.unflatten(0, (size, ahead)))
+        return self._varied(batch)._replace(following=following)
+
+    def _varied(self, batch: Batch) -> Batch:
         return self.games.vary(batch, self.batches) if self.recipe.replay.augment else batch
 
     def _fill(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> None:
@@ -170,6 +181,9 @@ class ReplayData(LightningDataModule):
             length = ceil(length / interval) * interval
         return Epoch(self, length)
 
+    def validation_task(self) -> Task:
+        return self.recipe.validation_task(self.games.state if self.place else None)
+
     def val_dataloader(self) -> "BoardGroups":
         """This process's board numbers, in the groups that are played at once."""
         assert self.trainer is not None
@@ -191,6 +205,7 @@ class ReplayData(LightningDataModule):
             "moves": self.moves,
             "games": self.games.state,
             "buffer": self.buffer.state_dict(),
+            "memory": self.memory,
             "finished": dict(self.finished.metric_state),
         }
 
@@ -198,11 +213,36 @@ class ReplayData(LightningDataModule):
         """Go on from the `state` that `state_dict` gave."""
         device = self.generator.device
         self.batches = int(state["batches"])
+        self.first_batch = self.batches + 1
         self.moves = state["moves"].to(device)
+        self.memory = {name: tensor.to(device) for name, tensor in state["memory"].items()}
         self.start_games({name: tensor.to(device) for name, tensor in state["games"].items()})
         self.buffer.load_state_dict(state["buffer"])
         for name in self.finished.metric_state:
             setattr(self.finished, name, state["finished"][name].to(device))
+
+
+class GameMeans(Metric):
+    """The mean of each figure in `names`, over the games that finished."""
+
+    full_state_update = False
+    games: Tensor
+    sums: Tensor
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(compute_with_cache=False)
+        self.names = names
+        self.add_state("games", torch.zeros((), dtype=torch.long), dist_reduce_fx="sum")
+        self.add_state("sums", torch.zeros(len(names)), dist_reduce_fx="sum")
+
+    def update(self, done: Tensor, figures: dict[str, Tensor]) -> None:
+        """`done` and each of the `figures` are (N,); games that are not done do not count."""
+        self.games += done.sum()
+        self.sums += (torch.stack([figures[name].float() for name in self.names]) * done).sum(1)
+
+    def compute(self) -> dict[str, Tensor]:
+        """Empty while no game has finished."""
+        return dict(zip(self.names, self.sums / self.games, strict=True)) if self.games else {}
 
 
 class Epoch:

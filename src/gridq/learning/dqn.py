@@ -1,6 +1,16 @@
-"""Deep Q-learning: explore, target, loss. A variant overrides one of the three."""
+"""Deep Q-learning. Every network that learns from rewards, in any game, is trained by `DQN`.
 
+It has four parts. This file holds the textbook's choice of each, and a config may name others.
+
+head: what the network's outputs mean, and so the loss.
+explorer: how moves are ranked and played in training.
+backup: what the next position is worth.
+lessons: what else is learned from the same games.
+"""
+
+from collections.abc import Callable
 from copy import deepcopy
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -8,8 +18,9 @@ from torch import Tensor, nn
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.learning.policy import as_output
-from gridq.protocols import Batch, Observation, Output
+from gridq.learning.policy import TIE, as_output, of_moves
+from gridq.protocols import Batch, Observation, Output, Step, Training
+from gridq.scales import Chance, Scale
 from gridq.settings import NeuralRecipe
 
 
@@ -19,43 +30,40 @@ class DQN(Algorithm):
     `recipe` and `network` are as for any `Algorithm`. Its `target_network` is a slow copy of the
     network, or None if `learning.target_update_interval` is 0.
 
-    A network's outputs may be logits or squashed values. `recipe.to_values` turns them into Q in
-    reward units, and `recipe.from_values` turns Q back.
+    On every config, `recipe.to_values(self.ask(observation).q)` is Q in reward units.
+    `recipe.from_values` turns Q back.
+
+    moves_ahead: with so many, each sample comes with its game's next moves as `batch.following`.
     """
+
+    moves_ahead = 0
 
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__(recipe, network)
-        copied = recipe.learning.target_update_interval > 0
+        learning = recipe.learning
+        self.q_head: Head = recipe.make_head() or plain_head(recipe.scale, learning.loss)
+        self.explorer: Explorer = recipe.make_explorer(self.q_head) or Explorer(self.q_head)
+        self.lessons: Lessons = recipe.make_lessons() or Lessons()
+        self.moves_ahead = max(self.moves_ahead, self.lessons.moves_ahead)
+        copied = learning.target_update_interval > 0
         self.target_network = deepcopy(network).requires_grad_(False) if copied else None
-
-    def step(self, batch: Batch) -> Tensor:
-        if self.target_network is not None:
-            if self.updates % self.recipe.learning.target_update_interval == 0:
-                self._update_target()
-            self.target_network.eval()
-        return super().step(batch)
-
-    @torch.no_grad()
-    def _update_target(self) -> None:
-        """Move the target network `learning.tau` of the way to the online one (Polyak, 1992)."""
-        assert self.target_network is not None
-        tau, target = self.recipe.learning.tau, self.target_network
-        if tau == 1:
-            target.load_state_dict(self.network.state_dict())
-            return
-        torch._foreach_lerp_(list(target.parameters()), list(self.network.parameters()), tau)
-        for old, new in zip(target.buffers(), self.network.buffers(), strict=True):
-            old.copy_(new)  # such as batch norm's statistics, which are averages already
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """Epsilon-greedy among the `allowed`, with a note of each `observation`'s value."""
-        q = self.ask(observation).q.float().masked_fill(~allowed, -torch.inf)
-        best = self.recipe.to_values(q.amax(dim=1))
-        return Choice(self.epsilon_greedy(q, allowed), {"value": best})
+        opinion = self.opinion(self.network, observation, allowed)
+        action, notes = self.explorer.choose(opinion, allowed, self.epsilon_greedy, self.data)
+        return Choice(action, notes | {"value": self.backup(opinion.q, opinion.ranks)})
+
+    def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
+        observation = self.data.games.observe()
+        action, notes = self._choose(choose, observation)
+        step, notes = self.explorer.play(action, notes, self.data)
+        self.data.store(observation, action, step, notes | self.q_head.notes(step))
+        self.lessons.watch(observation, step, self.data)
 
     def target(self, batch: Batch) -> Tensor:
-        """Q for the moves in `batch`, in reward units: (batch,)."""
-        return batch.reward + batch.discount * self.recipe.bounded(self.next_value(batch))
+        """The Bellman equation: Q for the moves in `batch`, in reward units, (batch,)."""
+        return batch.reward + batch.discount * self.q_head.bounded(self.next_value(batch))
 
     def next_value(self, batch: Batch) -> Tensor:
         """The worth of the best move in each next position of `batch`: (batch,)."""
@@ -63,62 +71,180 @@ class DQN(Algorithm):
         noted = learning.stored_values and "value" in batch.next_notes and batch.cut is None
         if self.target_network is None and noted:
             return batch.next_notes["value"]  # older, but it saves a forward pass
+        allowed = self.data.allowed(after)
         judge = self.network if self.target_network is None else self.target_network
-        q = as_output(judge(*after)).q
+        judged = self.opinion(judge, after, allowed)
         # Double DQN lets the online network choose, so that one error is not both picked and paid.
-        chooser = self.ask(after).q if learning.double_dqn else q
-        best = chooser.masked_fill(~self.data.allowed(after), -torch.inf).argmax(dim=1)
-        return self.recipe.to_values(q).gather(1, best[:, None])[:, 0]
+        chosen = self.opinion(self.network, after, allowed) if learning.double_dqn else judged
+        return self.backup(judged.q, chosen.ranks)
+
+    def backup(self, q: Tensor, ranks: Tensor) -> Tensor:
+        """A position's worth, from its moves' `q` and `ranks`: (batch, actions) -> (batch,)."""
+        if self.recipe.learning.backup == "max":
+            return of_moves(q, ranks.argmax(dim=1))
+        # To a perfect player nearly all moves may be alike. The noisy one that explores has reason
+        # to prefer those that leave the least room for error.
+        sharpened = ranks / (self.recipe.exploration.temperature or TIE)
+        return (sharpened.softmax(dim=1, dtype=q.dtype) * q).sum(dim=1)
 
     def loss(self, batch: Batch, target: Tensor) -> Tensor:
         """The mean distance between Q for the moves in `batch` and their `target`."""
-        made = self.ask(batch.observation).q.gather(1, batch.action[:, None])[:, 0].float()
-        if target.shape != made.shape:  # the loss would broadcast it
+        if target.shape != batch.action.shape:  # the loss would broadcast it
             raise InputError(f"target and next_value must be (batch,), not {tuple(target.shape)}")
-        values = self.recipe.to_values(made.detach())
-        self.record(mean_q=values)
-        # Cross-entropy compares chances. The other losses compare outputs, which may be squashed.
-        by_chance = self.recipe.learning.loss == "cross_entropy"
-        wanted = target if by_chance else self.recipe.from_values(target)
+        output, lesson_loss = self.lessons.study(self.network, batch, self.data)
+        with torch.no_grad():
+            q = of_moves(self.q_head.values(output, batch.observation), batch.action)
+        possible = self.q_head.clip(target, batch)
+        losses = self.q_head.loss(output, batch, possible, self.data)
+        self.record(mean_q=q, clipped=(target - possible).abs() > TIE)
+        if lesson_loss is not None:
+            self.record(q_loss=losses, lesson_loss=lesson_loss)
+            losses = losses + lesson_loss
         if batch.weight is None:
-            return self.distance(made, wanted, "mean")
-        self.data.buffer.prioritize(batch, wanted - (values if by_chance else made.detach()))
-        return (batch.weight * self.distance(made, wanted, "none")).mean()
+            return losses.mean()
+        self.data.buffer.prioritize(batch, (target - q).float())  # by the TD error
+        return (batch.weight * losses).mean()
 
-    def distance(self, made: Tensor, target: Tensor, reduction: str) -> Tensor:
-        """`learning.loss` between the (batch,) outputs for the moves `made` and their `target`.
+    @torch.no_grad()
+    def before_update(self) -> None:
+        """Now and then, move the target network `learning.tau` of the way to the online one."""
+        learning, target = self.recipe.learning, self.target_network
+        if target is None:
+            return
+        target.eval()
+        if self.updates % learning.target_update_interval:
+            return
+        torch._foreach_lerp_([*target.parameters()], [*self.network.parameters()], learning.tau)
+        for old, new in zip(target.buffers(), self.network.buffers(), strict=True):
+            old.copy_(new)  # such as batch norm's statistics, which are averages already
 
-        `reduction` is "mean", or "none" for each transition's own.
-        """
-        kind = self.recipe.learning.loss
-        if kind == "cross_entropy":
-            chance = self.recipe.to_chances(target)
-            return F.binary_cross_entropy_with_logits(made, chance, reduction=reduction)
-        return (F.mse_loss if kind == "mse" else F.huber_loss)(made, target, reduction=reduction)
+    def opinion(self, network: nn.Module, observation: Observation, allowed: Tensor) -> "Opinion":
+        output = as_output(network(*observation))
+        ranks = self.explorer.ranks(output, observation).masked_fill(~allowed, -torch.inf)
+        return Opinion(observation, output, self.q_head.values(output, observation), ranks)
+
+    def ask(self, observation: Observation) -> Output:
+        output = super().ask(observation)
+        return output._replace(q=self.q_head.join(output, observation))
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
         action = self.data.random_moves(allowed)
-        # Values start at 0. The draw stays, as each seed's weights depend on the draws made.
-        return Choice(action, {"value": 0 * self.data.noise(len(action))})
-
-    @classmethod
-    def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
-        idle = {"learning.win_weight": "only hindsight learns a win value"}
-        if recipe.learning.target_update_interval:
-            idle["learning.stored_values"] = "the target network gives the values"
-        return idle
+        unknown = self.recipe.to_values(torch.zeros(len(action), device=action.device))
+        return Choice(action, {"value": unknown})
 
     @classmethod
     def check_recipe(cls, recipe: NeuralRecipe) -> None:
-        if reason := recipe.against_dqn():
+        if recipe.learning.target == "hindsight":
             raise InputError(
-                f"{cls.__name__} is a DQN, which cannot learn here: {reason}. Subclass "
-                f"{recipe.algorithm_path.replace(':', '.')}, or take a config that uses DQN"
+                f"{cls.__name__} is a DQN, which cannot learn here: the settings are made for "
+                "hindsight, which uses no rewards. Subclass gridq.learning.hindsight.Hindsight, "
+                "or take a config whose learning.target is rewards"
             )
 
-    @classmethod
-    def check_output(cls, output: Output) -> None:
-        if output.win is not None:
-            raise InputError(
-                f"a win value needs learning.target hindsight: {cls.__name__} would not train it"
-            )
+
+class Opinion(NamedTuple):
+    """What a network makes of some positions."""
+
+    observation: Observation
+    output: Output
+    q: Tensor  # (batch, actions), in reward units
+    ranks: Tensor  # (batch, actions): what moves are chosen by, and -inf if they are not allowed
+
+
+class Head:
+    """The outputs are Q on a `scale`, and the loss is their Huber or squared distance."""
+
+    dtype = torch.float32  # of its values and targets
+    learns_win = False  # whether it reads `Output.win`
+
+    def __init__(self, scale: Scale, distance: str = "huber") -> None:
+        self.scale, self.distance = scale, distance
+
+    def join(self, output: Output, observation: Observation) -> Tensor:
+        """(batch, actions): each move's whole Q as one number on the scale."""
+        return output.q
+
+    def values(self, output: Output, observation: Observation) -> Tensor:
+        """(batch, actions): Q in reward units."""
+        return self.scale.to_values(self.join(output, observation))
+
+    def ranks(self, output: Output, observation: Observation) -> Tensor:
+        """(batch, actions): in the order of Q, and in the units of `exploration.temperature`."""
+        return self.join(output, observation).float()
+
+    def bounded(self, value: Tensor) -> Tensor:
+        """The (batch,) worth of next positions, held within the rules' limits if it could stray."""
+        return value
+
+    def clip(self, target: Tensor, batch: Batch) -> Tensor:
+        """(batch,): the nearest targets that the outputs can express."""
+        return target
+
+    def loss(self, output: Output, batch: Batch, target: Tensor, data: Training) -> Tensor:
+        """(batch,)."""
+        made = of_moves(output.q, batch.action).float()
+        distance = F.mse_loss if self.distance == "mse" else F.huber_loss
+        return distance(made, self.scale.from_values(target), reduction="none")
+
+    def notes(self, step: Step) -> dict[str, Tensor]:
+        """What `loss` must know of a move's own result, beside the sum of the rewards."""
+        return {}
+
+
+class ChanceHead(Head):
+    """The outputs are logits, and the loss is cross-entropy. It learns small chances precisely."""
+
+    scale: Chance
+
+    def clip(self, target: Tensor, batch: Batch) -> Tensor:
+        return target.clamp(self.scale.low, self.scale.high)
+
+    def loss(self, output: Output, batch: Batch, target: Tensor, data: Training) -> Tensor:
+        made = of_moves(output.q, batch.action).float()
+        return F.binary_cross_entropy_with_logits(made, self.scale.place(target), reduction="none")
+
+
+def plain_head(scale: Scale, loss: str) -> Head:
+    return ChanceHead(scale) if isinstance(scale, Chance) else Head(scale, loss)
+
+
+class Explorer:
+    """Ranks moves by Q, and plays one at a time."""
+
+    def __init__(self, head: Head) -> None:
+        self.head = head
+
+    def ranks(self, output: Output, observation: Observation) -> Tensor:
+        return self.head.ranks(output, observation)
+
+    def choose(
+        self,
+        opinion: Opinion,
+        allowed: Tensor,
+        pick: Callable[[Tensor, Tensor], Tensor],
+        data: Training,
+    ) -> Choice:
+        """`pick` is the learner's `epsilon_greedy`."""
+        return Choice(pick(opinion.ranks, allowed), {})
+
+    def play(
+        self, action: Tensor, notes: dict[str, Tensor], data: Training
+    ) -> tuple[Step, dict[str, Tensor]]:
+        """What the (N,) moves did, and the notes to keep."""
+        return data.games.step(action), notes
+
+
+class Lessons:
+    """Nothing is learned but Q."""
+
+    moves_ahead = 0
+    needs_drafts = False
+
+    def watch(self, observation: Observation, step: Step, data: Training) -> None:
+        """Called after each turn of the training games."""
+
+    def study(
+        self, network: nn.Module, batch: Batch, data: Training
+    ) -> tuple[Output, Tensor | None]:
+        """The network's output for `batch`, and any further loss. One pass may serve both."""
+        return as_output(network(*batch.observation)), None

@@ -1,13 +1,13 @@
-"""A trained network as a file that runs without gridq: a `torch.export` program, or ONNX."""
+"""A trained agent as a file that runs without gridq: a `torch.export` program, or ONNX."""
 
+import io
 import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -15,81 +15,85 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from gridq import catalog
-from gridq._support.devices import gpu_path
+from gridq.display.files import check_output, write_whole
 from gridq.errors import InputError
-from gridq.learning.policy import as_output
-from gridq.settings import Exportable, NeuralRecipe
+from gridq.learning.policy import Program, as_output
+from gridq.settings import NeuralRecipe
 
 
-class QValues(nn.Module):
-    """The network's inputs -> (batch, actions) Q-values in reward units."""
+class Traced(nn.Module):
+    """Holds the network's weights, for a function that uses them."""
 
-    def __init__(self, network: nn.Module, recipe: NeuralRecipe, told: dict[str, Any]) -> None:
+    def __init__(self, network: nn.Module, function: Callable[..., Tensor]) -> None:
         super().__init__()
-        self.network, self.recipe, self.told = network, recipe, told
+        self.network, self.function = network, function
 
     def forward(self, *observation: Tensor) -> Tensor:
-        return self.recipe.to_values(as_output(self.network(*observation, **self.told)).q)
+        return self.function(*observation)
 
 
 def export(
     agent: Any, path: str | Path, *, grid: Any = None, network: str | type | None = None
 ) -> Path:
-    """Write an agent's network as a program that needs no gridq, and return the file's path.
+    """Write an agent as a program that needs no gridq, and return the file's path.
 
-    The program takes what the network takes, in a batch of any size, and returns Q in reward
-    units, (batch, actions). It scores every move, so mask the illegal ones yourself. The rest of
-    an agent's play stays behind: forced moves, long thought, extra views, the win value and noise.
+    The program takes what the network takes, in a batch of any size, and returns the agent's
+    `preferences`, (batch, actions). It scores every move, so take the best legal one yourself.
 
     Args:
         agent: a name, a checkpoint, a run's folder, or what `load_agent` gave for one.
-        path: FILE.pt2 for `torch.export.load`, or FILE.onnx, which needs `gridq[onnx]`.
+        path: FILE.pt2 for `torch.export.load`, or FILE.onnx, which needs the extra `onnx`.
         grid: the one grid that a Sudoku program plays. The default is 9x9.
         network: your own class, or `FILE.py:CLASS`, if the agent was trained with one.
     """
-    path = Path(path)
+    path = check_output(path, ".pt2", ".onnx", inputs=[agent])
     as_onnx = path.suffix.lower() == ".onnx"
-    if not as_onnx and path.suffix.lower() != ".pt2":
-        raise InputError(f"the file's name must end in .pt2 or .onnx, unlike {path}")
     if as_onnx and not (find_spec("onnx") and find_spec("onnxscript")):
-        raise InputError("ONNX needs two more packages: pip install 'gridq[onnx]'")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: name a file in a folder that exists")
+        raise InputError("ONNX needs two more packages: pip install onnx onnxscript")
 
     loaded = catalog.load(agent, network=network)
     recipe = loaded.recipe or getattr(loaded.agent, "recipe", None)
-    model = getattr(loaded.agent, "network", None)
-    if not isinstance(recipe, NeuralRecipe) or model is None:
-        raise InputError(f"{loaded.name} is not a network, so there is nothing to export")
-    how = recipe.exportable(grid)
-    values = QValues(deepcopy(model).cpu(), recipe, how.told).eval().requires_grad_(False)
+    if not isinstance(recipe, NeuralRecipe) or not hasattr(loaded.agent, "network"):
+        raise InputError(f"{loaded.name} is not a network, so no program can play as it does")
+    if grid is not None and recipe.game_name != "sudoku":
+        raise InputError(f"--grid is for Sudoku, and this agent plays {recipe.game_name}")
+    player: Any = deepcopy(loaded.agent) if hasattr(type(loaded.agent), "program") else None
+    model = (player.network if player else deepcopy(loaded.agent.network)).cpu()
 
-    # It is written beside its place, so that a failure leaves an earlier file as it was.
-    with TemporaryDirectory(dir=path.parent) as folder, _quietly():
-        program, written = _traced(values, how), Path(folder, f"program{path.suffix.lower()}")
-        if as_onnx:
-            names = {"input_names": how.inputs or None, "output_names": ["q"]}
-            # A runtime optimises the graph as it loads it, and far more quickly.
-            plain = {"external_data": False, "optimize": False, "verbose": False}
-            torch.onnx.export(program, f=written, **plain, **names)  # type: ignore[arg-type]
-        else:
-            torch.export.save(program, written)
-        written.replace(path)
+    def values(*observation: Tensor) -> Tensor:
+        """The agent of a user's own game is taken to play its best Q."""
+        return recipe.to_values(as_output(model(*observation)).q)
+
+    how = player.program(grid) if player else Program(values, recipe.example()[0])
+    with _quietly():
+        program = _traced(Traced(model, how.function).eval().requires_grad_(False), how)
+        write_whole(path, _as_onnx(program, how) if as_onnx else _as_pt2(program))
     return path
 
 
-def _traced(values: QValues, how: Exportable) -> torch.export.ExportedProgram:
+def _traced(module: Traced, how: Program) -> torch.export.ExportedProgram:
     # A user's network may know only one board size, which AUTO allows.
     shapes = tuple(
         {0: Dim.DYNAMIC} | dict.fromkeys(range(1, part.ndim) if how.any_size else (), Dim.AUTO)
         for part in how.example
     )
     try:
-        with gpu_path() if how.fixed_shapes else nullcontext():
-            return torch.export.export(values, how.example, dynamic_shapes=(shapes,))
+        return torch.export.export(module, how.example, dynamic_shapes=(shapes,))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"torch cannot export {type(values.network).__name__}: {cause}") from error
+        raise InputError(f"torch cannot export {type(module.network).__name__}: {cause}") from error
+
+
+def _as_pt2(program: torch.export.ExportedProgram) -> memoryview:
+    torch.export.save(program, data := io.BytesIO())
+    return data.getbuffer()
+
+
+def _as_onnx(program: torch.export.ExportedProgram, how: Program) -> bytes:
+    names = {"input_names": how.inputs or None, "output_names": ["q"]}
+    # A runtime optimises the graph as it loads it, and far more quickly.
+    made: Any = torch.onnx.export(program, optimize=False, verbose=False, **names)  # type: ignore[arg-type]
+    return made.model_proto.SerializeToString()
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.learning.policy import sure_or_best
+from gridq.learning.policy import sure_moves
 from gridq.protocols import Batch, Observation
 from gridq.settings import NeuralRecipe
 
@@ -30,7 +30,17 @@ class Hindsight(Algorithm):
         Its note on each `observation` is the chance of winning.
         """
         risk = self.recipe.exploration.sure_risk
-        sure, ranks, worth = sure_or_best(self.ask(observation), allowed, risk)
+        output = self.ask(observation)
+        sure = sure_moves(output.q, allowed, risk)
+        any_sure = sure.any(dim=1)
+        choices = torch.where(any_sure[:, None], sure, allowed)
+        ranks = output.q.float()
+        if output.win is not None:
+            ranks = F.logsigmoid(ranks) + F.logsigmoid(output.win.float())
+        ranks = ranks.masked_fill(~choices, -torch.inf)
+        # Sure moves are all played, so none is "the best": their mean avoids the bias of a max.
+        chances = ranks.clamp(max=0).exp()
+        worth = torch.where(any_sure, chances.sum(dim=1) / choices.sum(dim=1), chances.amax(dim=1))
         notes = {"value": worth, "sure": sure} if risk else {"value": worth}
         return Choice(self.epsilon_greedy(ranks, allowed), notes)
 
@@ -74,17 +84,6 @@ class Hindsight(Algorithm):
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
         action = self.data.random_moves(allowed)
         return Choice(action, {"value": self.data.noise(len(action))})  # a guess at each worth
-
-    @classmethod
-    def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
-        names = ("gamma", "target_update_interval", "tau", "stored_values", "double_dqn")
-        keys = [f"learning.{name}" for name in names]
-        keys += ["replay.prioritized", "replay.priority_alpha", "replay.priority_beta"]
-        idle = dict.fromkeys(keys, "hindsight learns from the answer, with no Q-learning target")
-        if not (recipe.has_custom_network or getattr(recipe.network, "win_value", False)):
-            names_of_win = ["learning.n_steps", "learning.win_weight"]
-            idle |= dict.fromkeys(names_of_win, "it is for a win value, which this network lacks")
-        return idle
 
     @classmethod
     def check_recipe(cls, recipe: NeuralRecipe) -> None:

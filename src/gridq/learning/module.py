@@ -23,6 +23,7 @@ from gridq.errors import InputError, TrainingError
 from gridq.evaluation.validation import Trial, figures, tie_seed
 from gridq.learning import optimizers, saving
 from gridq.learning.algorithm import Algorithm
+from gridq.learning.choosing import make_algorithm
 from gridq.learning.data import BoardGroups, Epoch, ReplayData
 from gridq.learning.limits import budget_of
 from gridq.learning.processes import Processes
@@ -56,7 +57,7 @@ class QLearner(LightningModule):
         super().__init__()
         self.save_hyperparameters(recipe.model_dump())
         self.recipe, self.network, self.config_name = recipe, network, name or recipe.kind
-        self.algorithm: Algorithm = recipe.make_algorithm(network, algorithm)
+        self.algorithm: Algorithm = make_algorithm(recipe, network, algorithm)
         averaged = recipe.learning.average > 0
         self.average = deepcopy(network).requires_grad_(False) if averaged else None
         self.use(data or ReplayData(recipe))
@@ -308,7 +309,7 @@ class QLearner(LightningModule):
 
     def on_validation_epoch_start(self) -> None:
         agent = self.agent(tie_seed(self.steps), quick=True)
-        self.trial = Trial(self.recipe.validation_task(), agent)
+        self.trial = Trial(self.data.validation_task(), agent)
 
     def on_test_epoch_start(self) -> None:
         self.trial = Trial(self.recipe.task("test"), self.agent())

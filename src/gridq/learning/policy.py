@@ -1,17 +1,26 @@
 """From a network's output to a move. Used in training and in play."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from gridq.protocols import Output
+from gridq.protocols import Observation, Output
 
 # Symmetric moves differ by rounding error alone; they must count as ties.
 TIE = 1e-4
+
+
+class Program(NamedTuple):
+    """An agent's `preferences` as a function of tensors, for `gridq.export` to trace."""
+
+    function: Callable[..., Tensor]
+    example: Observation
+    inputs: tuple[str, ...] = ()  # their names in an ONNX file
+    any_size: bool = False  # the board's size may vary too, and not only the batch's
 
 
 def as_output(answer: Any) -> Output:
@@ -23,11 +32,9 @@ def as_output(answer: Any) -> Output:
     return Output(answer.q, getattr(answer, "win", None), getattr(answer, "drafts", ()))
 
 
-def preference(output: Output) -> Tensor:
-    """The (batch, actions) ranks of the moves in `output`: Q, or log P(safe) P(win | safe)."""
-    if output.win is None:
-        return output.q.float()
-    return F.logsigmoid(output.q.float()) + F.logsigmoid(output.win.float())
+def of_moves(values: Tensor, action: Tensor) -> Tensor:
+    """Those of the moves made: (batch, actions) and (batch,) -> (batch,)."""
+    return values.gather(1, action[:, None])[:, 0]
 
 
 def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
@@ -35,19 +42,6 @@ def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
     if not risk:
         return torch.zeros_like(legal)
     return legal & (q > math.log((1 - risk) / risk))
-
-
-def sure_or_best(output: Output, legal: Tensor, risk: float) -> tuple[Tensor, Tensor, Tensor]:
-    """For a player that makes all its sure moves, or else its best guess: the sure moves and the
-    ranks to choose by, (batch, actions) each, and the (batch,) chance that all goes well."""
-    sure = sure_moves(output.q, legal, risk)
-    any_sure = sure.any(dim=1, keepdim=True)
-    choices = torch.where(any_sure, sure, legal)
-    ranks = preference(output).masked_fill(~choices, -torch.inf)
-    # Sure moves are all played, so none is "the best": their mean avoids the bias of a max.
-    chances = ranks.clamp(max=0).exp()
-    mean = chances.sum(dim=1) / choices.sum(dim=1)
-    return sure, ranks, torch.where(any_sure[:, 0], mean, chances.amax(dim=1))
 
 
 def random_argmax(

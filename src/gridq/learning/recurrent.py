@@ -1,7 +1,25 @@
 """Networks that apply one shared round again and again, and so can think longer in play."""
 
+from collections.abc import Callable
+
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+State = tuple[Tensor, ...]
+
+
+def repeat(one_round: Callable[..., State], count: int, *state: Tensor) -> State:
+    """The `state` after so many rounds. An exported program gets a loop in place of copies."""
+    if not torch.compiler.is_exporting() or count < 2:
+        for _ in range(count):
+            state = one_round(*state)
+        return state
+
+    def again(done: Tensor, *state: Tensor) -> State:
+        return done + 1, *(part.contiguous() for part in one_round(*state))
+
+    start = torch.zeros((), dtype=torch.long, device="cpu"), *(x.contiguous() for x in state)
+    return torch.while_loop(lambda done, *_: done < count, again, start)[1:]
 
 
 class Recurrent(nn.Module):

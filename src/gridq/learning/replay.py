@@ -5,11 +5,12 @@ from functools import reduce
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Generator, Tensor
 
 from gridq.protocols import Batch, Observation, Step
 
-STEP_COLUMNS = ("action", "reward", "done", "won", "cut")
+STEP_COLUMNS = ("action", "reward", "done", "won", "cut", "discount")
 STEP_BYTES = 14
 LEAST_PRIORITY = 1e-4  # so that a move with no error is still replayed now and then
 
@@ -25,16 +26,22 @@ class ReplayBuffer:
     n_steps: the rewards that a transition adds up.
     gamma: their discount.
     device: where the replay lives.
+    dtype: of the transitions' rewards and discounts.
     """
 
     def __init__(
-        self, size: int, games: int, n_steps: int, gamma: float, device: torch.device
+        self,
+        size: int,
+        games: int,
+        n_steps: int,
+        gamma: float,
+        device: torch.device,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
         self.games, self.n_steps, self.gamma, self.device = games, n_steps, gamma, device
         self.rows = math.ceil(size / games) + n_steps
         self.slots = self.rows * games
-        self.ahead = torch.arange(n_steps + 1, device=device)
-        self.powers = torch.tensor([gamma**k for k in range(n_steps + 1)], device=device)
+        self.dtype = dtype
         self.turns = 0
         self.data: dict[str, Tensor] = {}
         self.awaits_priorities = False  # for the batch drawn last
@@ -61,6 +68,8 @@ class ReplayBuffer:
         row |= {"action": action, "reward": step.reward.float(), "done": step.done, "won": step.won}
         if step.cut is not None:
             row |= {"cut": step.cut} | {f"last{index}": x for index, x in enumerate(step.last)}
+        if step.discount is not None:
+            row["discount"] = step.discount
         if not all(map(_is_note, notes)):
             raise ValueError(f"a note cannot be named {min(x for x in notes if not _is_note(x))}")
         start = self.turns * self.games % self.slots
@@ -81,19 +90,25 @@ class ReplayBuffer:
     def prioritize(self, batch: Batch, errors: Tensor) -> None:
         """Uniform replay has no use for the `errors` made on `batch`."""
 
-    def transitions(self, number: Tensor) -> Batch:
+    def following(self, number: Tensor, moves: int) -> Batch:
+        """The single moves from each (batch,) `number` on, in order: (batch * moves,) of them."""
+        latest = (self.turns - 2) * self.games + number[:, None] % self.games
+        numbers = number[:, None] + self.games * torch.arange(moves, device=self.device)
+        batch = self.transitions(numbers.minimum(latest).flatten(), n_steps=1)
+        unknown = (numbers >= latest).flatten() & ~batch.ended  # no move after it is complete yet
+        return batch._replace(cut=unknown if batch.cut is None else batch.cut | unknown)
+
+    def transitions(self, number: Tensor, n_steps: int | None = None) -> Batch:
         """From the position with each (batch,) `number`, n steps on or to its game's end."""
 
         def read(name: str, where: Tensor) -> Tensor:
             return self.data[name].index_select(0, where)
 
-        slots = number[:, None].add(self.ahead, alpha=self.games) % self.slots  # (batch, n + 1)
+        ahead = torch.arange((n_steps or self.n_steps) + 1, device=self.device)
+        slots = number[:, None].add(ahead, alpha=self.games) % self.slots  # (batch, n + 1)
         first, after = slots[:, 0], slots[:, -1]
-        if self.n_steps == 1:
-            reward, done, final = read("reward", first), read("done", first), first
-            discount: Tensor | float = self.gamma
-        else:
-            reward, done, discount, final = self._several_steps(slots[:, :-1])
+        reward, discount, final = self._returns(slots[:, :-1])
+        done = read("done", final)
 
         parts = range(sum(name.startswith("observation") for name in self.data))
         following = [read(f"observation{part}", after) for part in parts]
@@ -120,19 +135,20 @@ class ReplayBuffer:
             number=number,
         )
 
-    def _several_steps(self, slots: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Along (batch, n) slots, as far as a game goes: its discounted reward, whether it is
-        done, the discount after that, and the last slot."""
-        going = (self.data["done"][slots].cumsum(dim=1) == 0).sum(dim=1)
-        last = going.clamp(max=self.n_steps - 1)[:, None]
-        rewards = self.data["reward"][slots] * self.powers[:-1] * (self.ahead[:-1] <= last)
+    def _returns(self, slots: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Along (batch, n) slots, as far as a game goes: its discounted reward, the discount after
+        that, and the last slot."""
+        rewards = self.data["reward"][slots].to(self.dtype)
+        stored = self.data.get("discount")
+        each = torch.full_like(rewards, self.gamma) if stored is None else stored[slots]
+        if slots.shape[1] == 1:
+            return rewards[:, 0], each[:, 0], slots[:, 0]
+        done, after = self.data["done"][slots], each.cumprod(dim=1)
+        counted = done.cumsum(dim=1) == done  # no end came before this move
+        last = counted.sum(dim=1, keepdim=True) - 1
+        rewards = rewards * F.pad(after[:, :-1], (1, 0), value=1) * counted
         reward = reduce(torch.add, rewards.unbind(1))  # in order, so that all devices round alike
-        return (
-            reward,
-            going < self.n_steps,
-            self.powers[1:][last[:, 0]],
-            slots.gather(1, last)[:, 0],
-        )
+        return reward, after.gather(1, last)[:, 0], slots.gather(1, last)[:, 0]
 
     def state_dict(self) -> dict[str, Any]:
         """All that is stored, for a checkpoint."""
@@ -142,7 +158,7 @@ class ReplayBuffer:
         """Go on from the `state` that `state_dict` gave."""
         self.turns = int(state["turns"])
         self.data = {name: tensor.to(self.device) for name, tensor in state["data"].items()}
-        needed = {"observation0", *STEP_COLUMNS} - {"cut"} if self.turns else set()
+        needed = {"observation0", *STEP_COLUMNS} - {"cut", "discount"} if self.turns else set()
         if needed - self.data.keys() or any(len(x) != self.slots for x in self.data.values()):
             raise ValueError("the replay is incomplete")
 

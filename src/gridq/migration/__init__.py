@@ -6,7 +6,7 @@
 
 from typing import Any
 
-from gridq.migration import attributes, layout, runs
+from gridq.migration import attributes, layout, runs, settings
 
 
 def version_of(file: dict[str, Any]) -> Any:
@@ -22,4 +22,4 @@ def todays_form(file: dict[str, Any], version: int) -> dict[str, Any]:
         file = layout.from_runs_file(layout.from_version_1(file) if version == 1 else file)
     for rank in file.get("resume", {}).get("ranks", []):
         rank["algorithm"] = attributes.todays_state(rank["algorithm"], file["state_dict"])
-    return runs.with_origin(file)
+    return runs.with_origin(settings.with_parts(file))

@@ -3,6 +3,7 @@
 An agent's values are on the scale of its rewards: by default 0 is safe and -1 is a mine.
 """
 
+from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
@@ -74,7 +75,7 @@ class MinesweeperAgent:
         """(N,) actions: `row * W + column`. `first_click` is the game's rule, if it is known."""
         if first_click is not None:
             check_first_click(first_click)
-        plans = self.plan_under(*checked(boards, mines), first_click)
+        plans = self.plan_under(*checked(boards, mines), first_click, self.choose)
         return np.array([cells[0] for cells in plans], np.int64)
 
     def values(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
@@ -84,21 +85,31 @@ class MinesweeperAgent:
 
     def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
         """What it ranks its moves by, in the shape of `values`."""
-        return self.values(boards, mines)
+        boards, totals = checked(boards, mines)
+        return np.where(hidden_cells(boards), self.prefer(boards, totals), np.nan)
 
     def parts(self, boards: np.ndarray, mines: Mines) -> dict[str, np.ndarray]:
         """The chances behind its values, if it has any: "risk" and "win_if_safe", shaped alike."""
         return {}
 
     def plan_under(
-        self, boards: np.ndarray, mines: np.ndarray, first_click: FirstClick | None = None
+        self,
+        boards: np.ndarray,
+        mines: np.ndarray,
+        first_click: FirstClick | None = None,
+        plan: Callable[[np.ndarray, np.ndarray], list[list[int]]] | None = None,
     ) -> list[list[int]]:
         """`plan` under a first-click rule, which may decide the opening."""
+        plan = plan or self.plan
         if not (self.opens_by_rule and first_click == "zero"):
-            return self.plan(boards, mines)
+            return plan(boards, mines)
         begun = np.asarray((boards != HIDDEN).any(axis=(1, 2)))
-        plans = iter(self.plan(boards[begun], mines[begun]) if begun.any() else [])
+        plans = iter(plan(boards[begun], mines[begun]) if begun.any() else [])
         return [next(plans) if going else [zero_opening(*boards.shape[1:])] for going in begun]
+
+    def choose(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        """As `plan`, for a caller that plays only the first cell."""
+        return self.plan(boards, mines)
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         """For each board, the cells to open in order before it needs to look again."""
@@ -109,6 +120,10 @@ class MinesweeperAgent:
         """`values` for input that is already checked; open cells may hold anything."""
         raise NotImplementedError
 
+    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        """The same for `preferences`."""
+        return self.judge(boards, mines)
+
 
 class UserAgent(Adapter, MinesweeperAgent):
     """Any object with `act(boards, mines=M)`. It is told `first_click` only where it names it."""
@@ -117,7 +132,11 @@ class UserAgent(Adapter, MinesweeperAgent):
     takes = "boards, mines"
 
     def plan_under(
-        self, boards: np.ndarray, mines: np.ndarray, first_click: FirstClick | None = None
+        self,
+        boards: np.ndarray,
+        mines: np.ndarray,
+        first_click: FirstClick | None = None,
+        plan: object = None,
     ) -> list[list[int]]:
         rows, columns = boards.shape[1:]
         told = self.arguments("act", mines, first_click)
@@ -135,6 +154,10 @@ class UserAgent(Adapter, MinesweeperAgent):
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         cells = hidden_cells(boards).shape[1]
         return self.values_for(boards, cells, lambda: self.arguments("values", mines, None))
+
+    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        cells, method = hidden_cells(boards).shape[1], self.ranks_by
+        return self.values_for(boards, cells, lambda: self.arguments(method, mines, None), method)
 
     def arguments(
         self, method: str, mines: np.ndarray, first_click: FirstClick | None

@@ -30,22 +30,17 @@ def window_sum(grid: Tensor) -> Tensor:
         return band(rows, grid.device) @ (grid.float() @ band(columns, grid.device))
 
 
-def views(rows: int, columns: int, device: torch.device) -> list[Tensor]:
-    """The cells' numbers under each flip and rotation: four (H, W) grids, then four (W, H)."""
+def symmetries(rows: int, columns: int, device: torch.device) -> Tensor:
+    """Cell permutations of the flips and rotations that keep the shape: (4 or 8, cells)."""
     cells = torch.arange(rows * columns, device=device).view(rows, columns)
     grids = [cells, cells.flip(0), cells.flip(1), cells.flip(0, 1)]
-    return grids + [grid.T for grid in grids]
-
-
-def symmetries(rows: int, columns: int, device: torch.device) -> Tensor:
-    """Cell permutations of the views that keep the shape: (4 or 8, cells)."""
-    return torch.stack(views(rows, columns, device)[: 8 if rows == columns else 4]).flatten(1)
+    return torch.stack(grids + [grid.T for grid in grids if rows == columns]).flatten(1)
 
 
 class Clicks(NamedTuple):
     step: Step  # it reveals no mines
     made: Tensor  # (N, H * W): the clicks that came before the game's end
-    rewards: Tensor  # (N, H * W): what each of those was paid
+    safe: Tensor  # (N, H * W): those of them that met no mine
 
 
 class _Aim(NamedTuple):
@@ -106,8 +101,8 @@ class MinesweeperGames:
         """
         return self._play(action, None if sure is None else sure.view(self.shape) * self.ranks)[0]
 
-    def click(self, action: Tensor, further: Tensor) -> Clicks:
-        """As `step`, but it tells what each click was paid.
+    def click(self, action: Tensor, further: Tensor, gamma: float = 1.0) -> Clicks:
+        """As `step`, but it tells how each click went, and `gamma` discounts them one by one.
 
         `further`, (N, H * W), is 0 for a cell to leave alone. The others are clicked after the
         action, from the highest number to the lowest. The numbers differ, and are at most H * W.
@@ -116,10 +111,14 @@ class MinesweeperGames:
         last = aim.rank.masked_fill(~counted, torch.inf).amin(dim=(1, 2), keepdim=True)
         won = step.won.view(-1, 1, 1)
         made = (aim.rank > 0) & (aim.rank >= torch.where(won, last, aim.fatal))
-        mine, safe, win, repeat = self.rewards
-        paid = torch.where(counted, safe + win * (won & (aim.rank == last)), repeat)
-        paid = torch.where(aim.rank == aim.fatal, mine, paid) * made
-        return Clicks(step._replace(revealed={}), made.flatten(1), paid.flatten(1))
+        if gamma < 1:
+            mine, safe, win, _ = self.rewards
+            lost, final = step.done & ~step.won, gamma ** (step.moves - 1)
+            reward = safe * (1 - final) / (1 - gamma)
+            reward = reward + final * torch.where(lost, mine, safe + win * step.won)
+            step = step._replace(reward=reward, discount=final * gamma)
+        made, survived = made.flatten(1), (aim.rank != aim.fatal).flatten(1)
+        return Clicks(step._replace(revealed={}), made, made & survived)
 
     def _play(self, action: Tensor, further: Tensor | None) -> tuple[Step, _Aim, Tensor]:
         """The step, its clicks, and those of them that opened a cell."""

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from math import inf, isinf
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gridq._support.needs import Needs
 from gridq.minesweeper.rules import HIDDEN, LARGEST_REWARD, MINE_REWARD, Board, FirstClick, Rewards
 from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
+from gridq.scales import Chance, Scale, extreme_returns
 from gridq.settings import (
+    BUILT_IN,
     Exploration,
-    Exportable,
+    Learning,
     Network,
     NeuralRecipe,
     PlainRecipe,
@@ -25,7 +28,9 @@ from gridq.settings import (
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, nn
 
+    from gridq.learning.dqn import Head
     from gridq.minesweeper.neural.agent import NetworkAgent
+    from gridq.minesweeper.neural.clicks import FurtherClicks, SeveralClicks
 
 
 def _reward(default: float, description: str) -> Any:
@@ -50,9 +55,22 @@ class GameSettings(Section):
     def parsed(self) -> Board:
         return Board.parse(self.board, self.first_click)
 
+    def dealt(self) -> str:
+        """The training boards, in words."""
+        return str(self.parsed())
+
 
 class VariedGame(GameSettings):
-    extra_mines: int = Field(default=0, ge=0, description="each game has up to this many more")
+    extra_mines: int = Field(
+        default=0,
+        ge=0,
+        description="each game has up to this many more; 0 for a board that you give",
+    )
+
+    def dealt(self) -> str:
+        rows, columns, mines, _ = astuple(self.parsed())
+        varied = f"{rows}x{columns} with {mines} to {mines + self.extra_mines} mines"
+        return varied if self.extra_mines else super().dealt()
 
 
 class BoardValidation(Validation):
@@ -80,7 +98,7 @@ class _OnBoards(Recipe):
         return MinesweeperTask(self.validation_board(), split)
 
     def boards(self) -> str:
-        return f"{self.validation_board()} (trained on {self.game.parsed()})"
+        return f"{self.validation_board()} (trained on {self.game.dealt()})"
 
     def task_options(self) -> dict[str, Any]:
         options = {"board": self.validation.board, "first_click": self.game.first_click}
@@ -99,10 +117,8 @@ class TableRecipe(_OnBoards, PlainRecipe):
         return self
 
     def idle_settings(self) -> dict[str, str]:
-        idle = super().idle_settings()
-        if self.table.average:
-            idle["table.learning_rate"] = "table.average is true"
-        return idle
+        averaged = {"table.learning_rate": "it needs no table.average"}
+        return super().idle_settings() | (averaged if self.table.average else {})
 
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
@@ -122,50 +138,71 @@ class ConvolutionalNetwork(Network):
     name: Literal["convolutional", "custom"] = Field(
         default="convolutional", description="--network makes it custom"
     )
-    channels: int = Field(default=32, ge=8, le=1024, description="per cell")
-    rounds: int = Field(default=3, ge=1, le=64, description="rounds with gradients")
-    free_rounds: int = Field(default=0, ge=0, le=256, description="most rounds before those")
-    win_value: bool = Field(default=False, description="also learn P(win | this cell is safe)")
-    adviser_channels: int = Field(
+    channels: Annotated[int, BUILT_IN] = Field(default=32, ge=8, le=1024, description="per cell")
+    rounds: Annotated[int, BUILT_IN] = Field(
+        default=3, ge=1, le=64, description="rounds with gradients"
+    )
+    free_rounds: Annotated[int, BUILT_IN] = Field(
+        default=0, ge=0, le=256, description="most rounds before those"
+    )
+    win_value: bool = Field(
+        default=False, description="learn Q in two factors: P(safe), and what a safe click leads to"
+    )
+    win_head: Annotated[bool, Needs("network.name custom")] = Field(
+        default=False, description="your own network gives the first factor, and we add the second"
+    )
+    adviser_channels: Annotated[int, BUILT_IN] = Field(
         default=0, ge=0, le=1024, description="above 0, a deeper network gives the win value"
     )
-    dueling: bool = Field(default=False, description="Q is the board's value plus an advantage")
+    dueling: Annotated[bool, BUILT_IN] = Field(
+        default=False, description="Q is the board's value plus an advantage"
+    )
 
 
 class Scouting(Exploration):
-    scouts: float = Field(
+    scouts: Annotated[float, Needs("learning.target rewards")] = Field(
         default=0.0, ge=0, le=1, description="share of the games that try doubtful cells on purpose"
     )
-    scout_chance: float = Field(default=0.35, gt=0, le=1, description="that a look of theirs does")
+    scout_chance: Annotated[float, Needs("exploration.scouts")] = Field(
+        default=0.35, gt=0, le=1, description="that a look of theirs does"
+    )
+
+
+class Lessons(Section):
+    later_looks: Annotated[int, Needs("exploration.sure_risk")] = Field(
+        default=0, ge=0, le=50, description="risks also learn from its own, up to so many looks on"
+    )
 
 
 class Play(Section):
     sure_risk: float = Field(
         default=0.0, ge=0, le=0.5, description="open all cells under this risk after one look"
     )
-    rounds: int | None = Field(
+    rounds: Annotated[int | None, BUILT_IN] = Field(
         default=None, ge=1, le=1000, description="rounds before a guess; null is as in training"
     )
-    symmetries: bool = Field(default=False, description="average over several views before a guess")
-    views: int = Field(default=8, ge=2, le=8, description="how many flips and rotations those are")
-    near_tie: float = Field(
+    symmetries: Annotated[bool, BUILT_IN] = Field(
+        default=False, description="average over several views before a guess"
+    )
+    views: Annotated[int, BUILT_IN, Needs("play.symmetries")] = Field(
+        default=8, ge=2, le=8, description="how many flips and rotations those are"
+    )
+    near_tie: Annotated[float, Needs("network.win_value")] = Field(
         default=0.0,
         ge=0,
         le=1,
-        description="the win value picks among risks within this share of the least",
+        description="a rule: the win value alone picks among risks within this share of the least",
     )
 
 
 class MinesweeperRecipe(_OnBoards, NeuralRecipe):
-    lowest_value: ClassVar[float] = MINE_REWARD
-    rewards_each_click: ClassVar[bool] = True
-
     game: VariedGame = VariedGame()
     network: ConvolutionalNetwork = ConvolutionalNetwork()
     teacher: bool = Field(
         default=False, description="learn from the look-ahead's solver in place of the mines"
     )
-    exploration: Scouting = Scouting()
+    exploration: Annotated[Scouting, Needs("no teacher")] = Scouting()
+    lessons: Annotated[Lessons, Needs("learning.target rewards")] = Lessons()
     play: Play = Play()
 
     @model_validator(mode="after")
@@ -181,8 +218,20 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             return self
         if self.teacher or self.network.adviser_channels:
             raise ValueError("teacher and network.adviser_channels need learning.target hindsight")
-        if (self.multi_click or self.play.sure_risk) and (lacking := self.against_multi_click()):
-            raise ValueError(f"sure_risk, exploration.scouts and network.win_value need {lacking}")
+        learning = self.learning
+        by_risk = self.has_two_factors or self.play.sure_risk
+        if by_risk and (learning.loss != "cross_entropy" or not learning.mask_actions):
+            raise ValueError(
+                "network.win_value, sure_risk and scouts go by the chance that a hidden cell is "
+                "safe, so they need learning.loss cross_entropy and learning.mask_actions true; "
+                "minesweeper-dqn-plain has none of the three"
+            )
+        future = self.has_two_factors and (learning.gamma or self.game.rewards.win)
+        if future and not (self.network.win_value or self.has_custom_network):
+            raise ValueError(
+                "exploration.sure_risk and scouts learn only whether a click is safe: for what "
+                "follows it, set network.win_value true, or else learning.gamma 0"
+            )
         return self
 
     @model_validator(mode="after")
@@ -199,7 +248,7 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
             )
         if self.learning.loss != "cross_entropy":
             return self
-        low, high = self.value_range
+        low, high = return_range(self.game, self.learning)
         if low == high:
             raise ValueError("game.rewards give every move the same value: change mine or win")
         if isinf(high - low):
@@ -210,72 +259,58 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         return self
 
     @property
-    def value_range(self) -> tuple[float, float]:
-        """The lowest and highest Q that the rewards and the discount allow."""
-        rewards, gamma = self.game.rewards, self.learning.gamma
-        board = self.game.parsed()
-        clicks = board.cells - board.mines
-        endings = [rewards.mine, rewards.safe + rewards.win]
-        # The extremes are a game that ends at once, and one that ends after every safe click.
-        run = rewards.safe * (
-            clicks - 1 if gamma == 1 else (1 - gamma ** (clicks - 1)) / (1 - gamma)
-        )
-        returns = endings + [run + gamma ** (clicks - 1) * ending for ending in endings]
-        if not self.learning.mask_actions:  # then a game need never end
-            if gamma < 1:
-                returns += [rewards.repeat / (1 - gamma), rewards.safe / (1 - gamma)]
-            elif rewards.repeat:
-                returns.append(rewards.repeat * inf)
-            else:
-                returns += [0.0, run]
-        return min(returns), max(returns)
+    def has_two_factors(self) -> bool:
+        exploration = self.exploration
+        return bool(self.network.win_value or exploration.sure_risk or exploration.scouts)
 
     @property
-    def multi_click(self) -> bool:
-        """Whether it learns from rewards, with what only `MultiClickDQN` can use."""
-        wanted = self.network.win_value or self.exploration.sure_risk or self.exploration.scouts
-        return self.learning.target == "rewards" and bool(wanted)
+    def scale(self) -> Scale:
+        logits = self.learning.loss == "cross_entropy"
+        return Chance(*return_range(self.game, self.learning)) if logits else Scale()
 
-    def against_multi_click(self) -> str:
-        """What `MultiClickDQN` needs that these settings lack; empty if nothing."""
-        needed = {
-            "the default game.rewards": self.game.rewards == RewardSettings(),
-            "learning.loss cross_entropy": self.learning.loss == "cross_entropy",
-            "learning.mask_actions true": self.learning.mask_actions,
-        }
-        return " and ".join(setting for setting, met in needed.items() if not met)
+    def make_head(self) -> Head:
+        from gridq.learning.dqn import plain_head
+        from gridq.minesweeper.neural.two_factors import TwoFactors
 
-    def against_dqn(self) -> str:
-        if self.multi_click:
-            return "it clicks one cell a look and learns no win value, unlike these settings"
-        return super().against_dqn()
+        scale, learning = self.scale, self.learning
+        hindsight = learning.target == "hindsight"
+        if not (isinstance(scale, Chance) and (self.has_two_factors or hindsight)):
+            return plain_head(scale, learning.loss)
+        gamma = 1.0 if hindsight else learning.gamma
+        return TwoFactors(scale, self.game.rewards.parsed(), gamma, learning.win_weight)
 
-    @property
-    def algorithm_path(self) -> str:
-        if self.multi_click:
-            return "gridq.minesweeper.neural.multi_click:MultiClickDQN"
-        taught = "gridq.minesweeper.neural.distillation:Teaching"
-        return taught if self.teacher else super().algorithm_path
+    def make_explorer(self, head: Head) -> SeveralClicks | None:
+        from gridq.minesweeper.neural.clicks import SeveralClicks
 
-    def idle_settings(self) -> dict[str, str]:
-        idle = super().idle_settings()
-        if self.learning.target == "hindsight":
-            idle["exploration.scouts"] = "hindsight sees every mine without clicking it"
-        if not self.exploration.scouts:
-            idle["exploration.scout_chance"] = "exploration.scouts is 0"
-        if not self.play.symmetries:
-            idle["play.views"] = "play.symmetries is false"
-        if not (self.has_custom_network or self.network.win_value):
-            idle["play.near_tie"] = "it is for a win value, which this network lacks"
-        if self.has_custom_network:
-            names = ["play.rounds", "play.symmetries", "play.views"]
-            idle |= dict.fromkeys(names, "it is for the built-in network")
-        return idle
+        how = self.exploration.sure_risk, self.exploration.scouts, self.exploration.scout_chance
+        return SeveralClicks(head, self.learning.gamma, *how) if self.has_two_factors else None
+
+    def make_lessons(self) -> FurtherClicks | None:
+        from gridq.minesweeper.neural.clicks import FurtherClicks
+
+        risk = self.exploration.sure_risk
+        several = risk or self.exploration.scouts
+        return FurtherClicks(risk, self.lessons.later_looks if risk else 0) if several else None
+
+    def teaching(self) -> type | None:
+        if not self.teacher:
+            return None
+        from gridq.minesweeper.neural.distillation import Teaching  # Numba is slow to import
+
+        return Teaching
+
+    def own_network(self, custom: type) -> nn.Module:
+        from gridq.minesweeper.neural.network import WithWinValue
+
+        network, wanted = super().own_network(custom), self.network.win_value
+        return WithWinValue(network) if wanted and self.network.win_head else network
 
     def built_in_network(self) -> nn.Module:
         from gridq.minesweeper.neural.network import MinesweeperNetwork
 
-        return MinesweeperNetwork(**self.network.model_dump(exclude={"name", "options"}))
+        return MinesweeperNetwork(
+            **self.network.model_dump(exclude={"name", "options", "win_head"})
+        )
 
     def example(self) -> tuple[Observation, int]:
         import torch
@@ -283,13 +318,6 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
         board = self.game.parsed()
         boards = torch.full((2, board.rows, board.columns), HIDDEN, dtype=torch.int8, device="cpu")
         return (boards, torch.full((2,), board.mines, device="cpu")), board.cells
-
-    def exportable(self, grid: Any = None) -> Exportable:
-        how = super().exportable(grid)._replace(inputs=("boards", "mines"), any_size=True)
-        if self.has_custom_network:
-            return how
-        boards, mines = how.example  # sides that differ, so that torch takes neither for fixed
-        return how._replace(example=(boards.new_full((2, 9, 11), HIDDEN), mines))
 
     def make_games(self, generator: Generator) -> Games:
         from gridq.minesweeper.batched import MinesweeperGames
@@ -301,15 +329,18 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
         from gridq.minesweeper.neural.agent import NetworkAgent
 
-        play = self.play
-        built_in = self.network.name != "custom"
-        return NetworkAgent(
-            network,
-            self,
-            seed,
-            sure_risk=play.sure_risk,
-            rounds=play.rounds if built_in and not quick else None,
-            symmetries=play.symmetries and built_in and not quick,
-            views=play.views,
-            near_tie=play.near_tie,
-        )
+        plain = {"rounds": None, "symmetries": False} if quick or self.has_custom_network else {}
+        return NetworkAgent(network, self.make_head(), seed, **dict(self.play) | plain, recipe=self)
+
+
+def return_range(game: GameSettings, learning: Learning) -> tuple[float, float]:
+    """The lowest and highest Q that the rewards and the discount allow."""
+    rewards, gamma, board = game.rewards, learning.gamma, game.parsed()
+    endings, moves = [rewards.mine, rewards.safe + rewards.win], board.cells - board.mines - 1
+    returns = extreme_returns([rewards.safe], endings, gamma, moves)
+    if not learning.mask_actions:  # then a game need never end
+        if gamma < 1:
+            returns += [rewards.repeat / (1 - gamma), rewards.safe / (1 - gamma)]
+        else:
+            returns += [rewards.repeat * inf] if rewards.repeat else [0.0, rewards.safe * moves]
+    return min(returns), max(returns)

@@ -11,7 +11,6 @@ from gridq._support.folders import RunFolders, newest_first
 from gridq.config.parsing import flatten, with_overrides
 from gridq.config.recipes import ConfigFile, find_config, make_recipe, saved_recipe
 from gridq.errors import InputError
-from gridq.migration.runs import with_origin
 from gridq.settings import Recipe
 
 BUDGET = ("steps", "minutes")
@@ -58,7 +57,7 @@ def load_run(
     folders: RunFolders, config: ConfigFile, overrides: dict[str, Any]
 ) -> tuple[Recipe, dict[str, Any]]:
     """The saved recipe with any new budget or hardware, and the checkpoint."""
-    saved = with_origin(checkpoints.load(folders.last))
+    saved = checkpoints.load(folders.last)
     if "resume" not in saved:
         raise InputError(f"{folders.last} holds an agent alone, without the state to resume from")
     try:

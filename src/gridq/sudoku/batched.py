@@ -8,7 +8,7 @@ from torch import Generator, Tensor
 
 from gridq.protocols import Batch, Observation, Step
 from gridq.sudoku.constraints import layout_of
-from gridq.sudoku.grid import ACTIONS, Grid, as_grid
+from gridq.sudoku.grid import Grid, as_grid
 from gridq.sudoku.mix import Mix, empty_boards
 from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards, time_limit_on
 
@@ -21,6 +21,7 @@ class Starts(NamedTuple):
 
     boards: Tensor
     solutions: Tensor | None = None  # only for puzzles that have exactly one
+    held_out: Tensor | None = None  # puzzles to validate on, which a checkpoint keeps too
 
 
 class SudokuGames:
@@ -31,7 +32,6 @@ class SudokuGames:
     `grid` is a name, a Grid or a Mix, and `time_limit` grows with a grid larger than 9x9.
     """
 
-    actions = ACTIONS
     totals: tuple[str, ...] = ("score", "refused_moves", "cells_filled")
 
     def __init__(
@@ -54,7 +54,7 @@ class SudokuGames:
         self.time_limit = time_limit_on(grid.union if isinstance(grid, Mix) else grid, time_limit)
         prices = [[[getattr(paid, event)] for event in EVENTS] for paid in (rewards, SCORE)]
         self.prices = torch.tensor(prices, dtype=torch.float, device=self.device)
-        boards, solutions = starts or (torch.from_numpy(empty_boards(grid)), None)
+        boards, solutions, held_out = starts or Starts(torch.from_numpy(empty_boards(grid)))
         self.starts = boards.to(self.device)
         self.solutions = None if solutions is None else solutions.to(self.device)
         start = self._draw_starts()
@@ -65,6 +65,8 @@ class SudokuGames:
             self.state["starts"] = self.starts
         if self.solutions is not None:
             self.state["solutions"] = self.solutions
+        if held_out is not None:
+            self.state["held_out"] = held_out.to(self.device)
 
     def observe(self) -> Observation:
         """Boards (N, size, size) with 0 for an empty cell."""
@@ -74,7 +76,8 @@ class SudokuGames:
         return self.layout.options(observation[0], overwrite=not self.strict).legal
 
     def step(self, action: Tensor) -> Step:
-        """Play one action per game. A puzzle's solution is revealed as "good", (N, actions)."""
+        """Play one action per game. It reveals whether that was "refused", the "board" that it
+        led to, and a puzzle's solution as "good", (N, actions)."""
         state, layout = self.state, self.layout
         board, refused, faults = self._place(action)
         moves = state["moves"] + 1
@@ -109,8 +112,13 @@ class SudokuGames:
             "refused": totals["refused_moves"] * going,
             "score": totals["score"] * going,
         }
+        revealed |= {"refused": refused, "board": board}
         last = () if cut is None else (board,)
         return Step(reward, done, won, torch.ones_like(filled), totals, revealed, cut, last)
+
+    def start_from(self, boards: Tensor, where: Tensor) -> None:
+        """Give the (N,) chosen games, which have not begun, these `boards` in place of theirs."""
+        self.state["board"] = torch.where(where.view(-1, 1, 1), boards, self.state["board"])
 
     def vary(self, batch: Batch, turn: int) -> Batch:
         return batch  # the constraint network has Sudoku's symmetries built in

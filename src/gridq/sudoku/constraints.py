@@ -14,7 +14,7 @@ from torch import Tensor
 from gridq._support.devices import on_gpu_path
 from gridq._support.tensor_cache import constant
 from gridq._support.torch_compile import compilable
-from gridq.sudoku.grid import STANDARD, Grid, as_grid
+from gridq.sudoku.grid import Grid, as_grid
 from gridq.sudoku.mix import Mix, grids_of
 
 SWEEPS = 12  # of forced moves on a GPU. Few chains are longer, and the agent plays the rest.
@@ -22,15 +22,12 @@ SWEEPS = 12  # of forced moves on a GPU. Few chains are longer, and the agent pl
 
 @dataclass(frozen=True)
 class Options:
-    """What can be played on each board. It unpacks as `legal, room, unmet`."""
+    """What can be played on each board."""
 
     legal: Tensor  # (N, actions)
     room: Tensor  # (N, constraints) legal candidates in each constraint
     unmet: Tensor  # (N, constraints) constraints that no digit on the board meets yet
-    layout: "Layout | None" = None
-
-    def __getitem__(self, index: int) -> Tensor:
-        return (self.legal, self.room, self.unmet)[index]
+    layout: "Layout"
 
     @property
     def dead_end(self) -> Tensor:
@@ -40,8 +37,7 @@ class Options:
     @property
     def forced(self) -> Tensor:
         """(N, actions): the candidates that are the last of one of their constraints."""
-        layout = self.layout or layout_of(STANDARD, self.legal.device)
-        return self.legal & (layout.per_candidate(self.room == 1) > 0)
+        return self.legal & (self.layout.per_candidate(self.room == 1) > 0)
 
 
 class Layout:
@@ -169,42 +165,9 @@ def layout_for(boards: Tensor, grid: Grid | Mix | str | None = None) -> Layout:
     return layout_of(grid, boards.device)
 
 
-def options(boards: Tensor, overwrite: bool = False, grid: Grid | str | None = None) -> Options:
-    """What can be played on (N, size, size) boards.
-
-    overwrite: as under reference rules, a filled cell may take another digit.
-    grid: a name or a Grid. The default is the plain grid of the boards' size.
-    """
-    return layout_for(boards, grid).options(boards, overwrite)
-
-
-def play_forced_moves(boards: Tensor, where: Tensor, grid: Grid | str | None = None) -> Tensor:
-    """The boards after the forced moves of the (N,) chosen ones. `grid` is as in `options`."""
-    return layout_for(boards, grid).play_forced_moves(boards, where)
-
-
-def one_hot(boards: Tensor) -> Tensor:
-    """(N, size, size) -> (N, actions) booleans, in the order of the actions."""
-    size = boards.shape[-1] if boards.ndim > 2 and boards.shape[-1] <= 16 else STANDARD.size
-    digits = torch.arange(1, size + 1, dtype=torch.int8, device=boards.device)
-    return (boards.unsqueeze(-1) == digits).reshape(-1, size**3)
-
-
-def per_constraint(candidates: Tensor) -> Tensor:
-    """`Layout.per_constraint` on 9x9: (N, 729) booleans -> (N, 324)."""
-    return layout_of(STANDARD, candidates.device).per_constraint(candidates)
-
-
-def per_candidate(constraints: Tensor) -> Tensor:
-    """`Layout.per_candidate` on 9x9: (N, 324) booleans -> (N, 729)."""
-    return layout_of(STANDARD, constraints.device).per_candidate(constraints)
-
-
-@constant
-def tables(device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """9x9's `members` (324, 9), `memberships` (729, 4) and the digits 1 to 9, on a device."""
-    layout = Layout(STANDARD, device)
-    return layout.members, layout.memberships, layout.digits
+def layout_on(own: Grid | Mix, boards: Tensor, grid: Grid | str | None = None) -> Layout:
+    """Of `grid`; else of a network's `own` grid, if the boards fit it; else of their plain grid."""
+    return layout_for(boards, own if grid is None and boards.shape[1:] == own.shape else grid)
 
 
 @constant

@@ -6,12 +6,11 @@ Reward: `rules.Rewards`. It ends with a full board, at the time limit, or at a s
 """
 
 from gridq.games import Game, Named, later
-from gridq.sudoku.neural.selfplay_recipe import SelfPlayRecipe
 from gridq.sudoku.recipe import SudokuRecipe
 
 GAME = Game(
     name="sudoku",
-    recipes={"sudoku": SudokuRecipe, "sudoku-selfplay": SelfPlayRecipe},
+    recipes={"sudoku": SudokuRecipe},
     task=later("gridq.sudoku.task:make_task"),
     options=("puzzles", "givens", "grid"),
     adopt=later("gridq.sudoku.agents:as_agent"),
@@ -19,10 +18,12 @@ GAME = Game(
     agents={
         "sudoku-reference": Named("the TensorFlow network, layer for layer; it does not win"),
         "sudoku-conv": Named("the reference's game and idea, with the board kept whole"),
-        "sudoku-selfplay": Named("completes boards from any start; learns from its own games"),
+        "sudoku-selfplay": Named(
+            "fills empty and open boards, but few puzzles; learns from its own games"
+        ),
         "sudoku-dqn": Named("a constraint network that creates boards; learns from rewards"),
         "sudoku-hindsight": Named(
-            "a constraint network that solves puzzles; learns from solutions"
+            "solves puzzles on plain grids up to 10x10; learns from solutions"
         ),
         "sudoku-search": Named(
             "a solver: backtracking, with no network",

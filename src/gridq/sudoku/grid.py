@@ -74,6 +74,9 @@ class Grid:
     def __str__(self) -> str:
         return self.text
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"size": self.size, "units": self.units}  # the rest is worked out when it is needed
+
     @cached_property
     def _hash(self) -> int:
         return hash(self.units)

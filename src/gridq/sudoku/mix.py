@@ -33,6 +33,9 @@ class Mix:
 
     grids: tuple[Grid, ...]
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"grids": self.grids}  # the rest is worked out when it is needed
+
     @cached_property
     def size(self) -> int:
         return max(grid.size for grid in self.grids)

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from gridq._support.needs import Needs
 from gridq.errors import InputError
 from gridq.protocols import Observation, Task
-from gridq.settings import Exportable, Network, NeuralRecipe, Section, Validation
+from gridq.scales import Chance, Scale, Squashed, extreme_returns
+from gridq.settings import (
+    BUILT_IN,
+    Q_LEARNING,
+    Exploration,
+    Network,
+    NeuralRecipe,
+    Section,
+    Validation,
+)
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix, MixedTask, empty_boards, grids_of, parse_grids
 from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
@@ -17,8 +27,16 @@ from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, Tensor, nn
 
-    from gridq.sudoku.agents import NetworkAgent
+    from gridq.learning.dqn import Head
     from gridq.sudoku.batched import Starts, SudokuGames
+    from gridq.sudoku.neural.agent import NetworkAgent
+    from gridq.sudoku.neural.focus import Focused
+    from gridq.sudoku.neural.won_boards import WonBoards
+
+
+FilePath = Annotated[
+    str | None, BeforeValidator(lambda x: os.fspath(x) if isinstance(x, os.PathLike) else x)
+]
 
 
 class RewardSettings(Section):
@@ -35,18 +53,18 @@ class GameSettings(Section):
         default="9x9", description="such as 6x6 or 9x9/diagonal; several with commas are a mix"
     )
     rules: Literal["reference", "strict"] = Field(default="strict", description="the rules")
-    start: Literal["empty", "partial", "practice", "puzzles"] = Field(
+    start: Literal["empty", "partial", "practice", "puzzles", "own"] = Field(
         default="empty",
         description="training starts: partly filled boards, short games with few or many "
-        "cells to fill, or stuck puzzles",
+        "cells to fill, stuck puzzles, or random digits and parts of its own wins",
     )
-    puzzles: str | None = Field(
+    puzzles: FilePath = Field(
         default=None, description="a file of puzzles to start from, in place of generated ones"
     )
-    pool: int = Field(
+    pool: Annotated[int, Needs("game.start not empty", unless="imitation.weight")] = Field(
         default=5000, ge=1, le=2_000_000, description="starting boards to make or read"
     )
-    nearly_empty: float = Field(
+    nearly_empty: Annotated[float, Needs("game.start practice")] = Field(
         default=0.0, ge=0, le=1, description="share of the practice starts that have few digits"
     )
     forced_moves: float = Field(
@@ -55,7 +73,7 @@ class GameSettings(Section):
     time_limit: int = Field(
         default=TIME_LIMIT, ge=1, le=100_000, description="actions per game; more above 9x9"
     )
-    rewards: RewardSettings = RewardSettings()
+    rewards: Annotated[RewardSettings, Q_LEARNING] = RewardSettings()
 
     @field_validator("grid", mode="before")
     @classmethod
@@ -71,25 +89,29 @@ class GameSettings(Section):
             raise ValueError(f"setting game.grid: {error}") from error
         return text
 
-    @field_validator("puzzles", mode="before")
-    @classmethod
-    def _as_path(cls, given: Any) -> Any:
-        return os.fspath(given) if isinstance(given, os.PathLike) else given
+
+SIZED = Needs("network.name constraint", unless="network.name conv")
 
 
 class NetworkSettings(Network):
     name: Literal["constraint", "conv", "reference", "custom"] = Field(
         default="constraint", description="--network makes it custom"
     )
-    channels: int = Field(default=32, ge=2, le=1024, description="per candidate")
-    rounds: int = Field(default=3, ge=1, le=256, description="rounds with gradients, or layers")
-    free_rounds: int = Field(default=0, ge=0, le=1024, description="most rounds before those")
-    dueling: bool = Field(default=False, description="Q is the board's value plus an advantage")
-    bounded: bool = Field(
-        default=False, description="conv: learn Q as a share of the most that a move can be worth"
+    channels: Annotated[int, SIZED] = Field(default=32, ge=2, le=1024, description="per candidate")
+    rounds: Annotated[int, SIZED] = Field(
+        default=3, ge=1, le=256, description="rounds with gradients, or layers"
     )
-    focus: float = Field(
-        default=0.0, ge=0, le=10, description="how much it prefers the cells that it is surest of"
+    free_rounds: Annotated[int, Needs("network.name constraint")] = Field(
+        default=0, ge=0, le=1024, description="most rounds before those"
+    )
+    dueling: Annotated[bool, BUILT_IN, Needs("network.name not conv")] = Field(
+        default=False, description="Q is the board's value plus an advantage"
+    )
+    fit: Annotated[bool, SIZED] = Field(
+        default=False, description="a second head: the chance that a move is part of a full board"
+    )
+    bounded: bool = Field(
+        default=False, description="an output is a share of the most that a move can be worth"
     )
 
 
@@ -102,19 +124,32 @@ class Values(Section):
     )
 
 
-class Lessons(Section):
+class Imitation(Section):
     """Learning which digits fit together, from parts of the boards that the agent has won."""
 
-    weight: float = Field(default=2.0, ge=0, description="weight of the imitation loss")
-    batch_size: int = Field(default=16, ge=1, le=65_536, description="parts of won boards a step")
+    weight: float = Field(default=0.0, ge=0, description="weight of the imitation loss; 0 is off")
+    batch_size: Annotated[int, Needs("imitation.weight")] = Field(
+        default=16, ge=1, le=65_536, description="parts of won boards a step"
+    )
+
+
+class EmptyStarts(Exploration):
+    from_empty: Annotated[float, Needs("game.start own")] = Field(
+        default=0.0, ge=0, le=1, description="share of the games that start from empty boards"
+    )
 
 
 class ValidationSettings(Validation):
-    givens: int = Field(default=0, ge=0, le=255, description="random digits on each board")
+    givens: Annotated[int, Needs("game.start not puzzles")] = Field(
+        default=0, ge=0, le=255, description="random digits on each board"
+    )
+    puzzles: FilePath = Field(
+        default=None, description="a file to validate on; else a tenth of game.puzzles is held out"
+    )
 
 
 class Play(Section):
-    rounds: int | None = Field(
+    rounds: Annotated[int | None, Needs("network.name constraint")] = Field(
         default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
     )
     opening: int = Field(
@@ -122,39 +157,64 @@ class Play(Section):
     )
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
     forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
+    focus: float = Field(
+        default=0.0, ge=0, le=10, description="a rule: prefer the cells that its fits are surest of"
+    )
+    outlying_focus: float = Field(
+        default=0.0, ge=0, le=10, description="a rule: more focus outside a variant's further units"
+    )
 
 
 class SudokuRecipe(NeuralRecipe):
     game_name: ClassVar[str] = "sudoku"
-    lowest_value: ClassVar[float] = 0.0
 
     game: GameSettings = GameSettings()
     network: NetworkSettings = NetworkSettings()
-    values: Values = Values()
-    imitation: Lessons = Lessons()
+    exploration: EmptyStarts = EmptyStarts()
+    values: Annotated[Values, Q_LEARNING] = Values()
+    imitation: Annotated[Imitation, Q_LEARNING] = Imitation()
     play: Play = Play()
     validation: ValidationSettings = ValidationSettings()
 
     @model_validator(mode="after")
     def _fits_sudoku(self) -> Self:
-        game, learning = self.game, self.learning
-        if learning.target == "hindsight" and game.start != "puzzles":
+        game, play = self.game, self.play
+        if self.learning.target == "hindsight" and game.start != "puzzles":
             raise ValueError("hindsight needs game.start puzzles, which have one solution")
-        if game.rules != "strict" and (game.forced_moves or self.play.forced_by_rule):
-            raise ValueError("game.forced_moves and play.forced_by_rule need game.rules strict")
+        if game.rules != "strict" and (
+            game.forced_moves or play.forced_by_rule or game.start == "own"
+        ):
+            raise ValueError(
+                "game.forced_moves, play.forced_by_rule and game.start own need game.rules strict"
+            )
         if self.exploration.sure_risk:
             raise ValueError("exploration.sure_risk is for Minesweeper only")
-        if learning.target == "rewards" and learning.loss == "cross_entropy":
-            paid = game.rewards.model_dump()
-            if not 0 < paid.pop("complete") <= 1 or any(paid.values()):
-                raise ValueError(
-                    "learning.loss cross_entropy needs values from 0 to 1: "
-                    "game.rewards.complete at most 1, and the other rewards 0"
-                )
-        if self.values != Values() and (learning.loss == "cross_entropy" or learning.gamma == 1):
+        has_fits = self.has_custom_network or (
+            self.network.fit and self.network.name != "reference"
+        )
+        if (self.imitation.weight or play.focus or play.outlying_focus) and not has_fits:
             raise ValueError(
-                "values.squash and values.advantage need learning.loss mse or huber, "
-                "and a learning.gamma below 1"
+                "imitation.weight and play.focus need network.fit, on a conv or constraint network"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _fits_the_head(self) -> Self:
+        learning, values, paid = self.learning, self.values, self.game.rewards
+        if (self.network.bounded or values.advantage) and not values.squash:
+            raise ValueError("network.bounded and values.advantage need a values.squash above 0")
+        if values.squash and (learning.loss == "cross_entropy" or learning.gamma == 1):
+            raise ValueError(
+                "values.squash measures Q from the cost of moving for ever, so it needs a "
+                "learning.gamma below 1, and learning.loss mse or huber"
+            )
+        refusals = max(paid.out_of_range, paid.line_clash, paid.box_clash)
+        as_the_original = self.game.rules == "reference" and paid.complete > 0 >= paid.move
+        if self.network.bounded and not (as_the_original and refusals < 0):
+            raise ValueError(
+                "network.bounded takes moving for ever to be the worst that an accepted move leads "
+                "to. That needs game.rules reference, a reward for a win, none for a move, and a "
+                "cost for a refusal. For another game, add --network.bounded false"
             )
         return self
 
@@ -171,6 +231,8 @@ class SudokuRecipe(NeuralRecipe):
             raise ValueError(f"{what} needs one game.grid, and not a mix")
         if game.puzzles is not None and game.start != "puzzles":
             raise ValueError("game.puzzles needs game.start puzzles, as in sudoku-hindsight")
+        if self.validation.puzzles not in (None, "generated") and game.puzzles is None:
+            raise ValueError("validation.puzzles is for training on a file: give game.puzzles too")
         cells = min(grid.cells for grid in grids_of(self.grid))
         if self.validation.givens >= cells:
             raise ValueError(f"setting validation.givens: it must be less than the {cells} cells")
@@ -181,79 +243,51 @@ class SudokuRecipe(NeuralRecipe):
         """What it trains on."""
         return parse_grids(self.game.grid)
 
-    def idle_settings(self) -> dict[str, str]:
-        idle = super().idle_settings()
-        if self.game.start == "empty":
-            idle["game.pool"] = "game.start is empty"
-        if self.game.start != "practice":
-            idle["game.nearly_empty"] = "game.start is not practice"
-        if not self.is_bounded:
-            why = "it is for the bounded form of sudoku-conv, which these settings rule out"
-            names = ["imitation.weight", "imitation.batch_size"]
-            idle |= dict.fromkeys([*names, *["network.bounded"] * self.network.bounded], why)
-            idle["network.focus"] = "it is for self-play and for network.bounded"
-        if self.game.start == "puzzles":
-            idle["validation.givens"] = "game.start is puzzles"
-        if self.network.name != "constraint":
-            names = ["network.free_rounds", "play.rounds"]
-            idle |= dict.fromkeys(names, "it is for the constraint network")
-        if self.network.name == "reference":
-            names = ["network.channels", "network.rounds"]
-            idle |= dict.fromkeys(names, "the reference network has one size")
-        if self.network.name == "conv":
-            idle["network.dueling"] = "the conv network always has a value for the board"
-        if self.learning.target != "rewards" and not self.learning.algorithm:
-            names_paid = [f"game.rewards.{name}" for name in RewardSettings.model_fields]
-            idle |= dict.fromkeys(names_paid, "it learns from no rewards")
-        return idle
-
     @property
-    def is_bounded(self) -> bool:
-        """Whether `network.bounded` applies. Its bound holds only in a game like the original,
-        so any other is learned in plain squashed values."""
-        paid = self.game.rewards
-        like_the_original = (
-            self.game.rules == "reference"
-            and self.learning.target == "rewards"
-            and self.learning.gamma >= 0.9  # or the stake of an empty board would round to nothing
-            and paid.complete > 0 >= paid.move
-            and max(paid.out_of_range, paid.line_clash, paid.box_clash) < 0
+    def scale(self) -> Scale:
+        game, learning = self.game, self.learning
+        if self.values.squash:
+            return Squashed(self.values.squash, game.rewards.move / (1 - learning.gamma))
+        if learning.loss != "cross_entropy":
+            return Scale()
+        if learning.target == "hindsight":
+            return Chance(0.0, 1.0)
+        return Chance(*return_range(game, self.grid, learning.gamma, learning.mask_actions))
+
+    def make_head(self) -> Head:
+        from gridq.learning.dqn import plain_head
+        from gridq.sudoku.neural.heads import SquashedHead, StakeHead
+
+        scale, learning, advantage = self.scale, self.learning, self.values.advantage
+        if not isinstance(scale, Squashed):
+            return plain_head(scale, learning.loss)
+        rewards = Rewards(**dict(self.game.rewards))
+        if self.network.bounded:
+            return StakeHead(scale, rewards, advantage, learning.gamma, self.grid)
+        return SquashedHead(scale, learning.loss, rewards, advantage)
+
+    def make_explorer(self, head: Head) -> Focused:
+        from gridq.sudoku.neural.focus import Focus, Focused
+
+        return Focused(head, Focus(self.play.focus, self.play.outlying_focus), self.grid)
+
+    def make_lessons(self) -> WonBoards | None:
+        from gridq.sudoku.neural.won_boards import WonBoards
+
+        game, imitation = self.game, self.imitation
+        if not (imitation.weight or game.start == "own"):
+            return None
+        return WonBoards(
+            self.grid,
+            game.pool,
+            imitation.weight,
+            imitation.batch_size,
+            forced_moves=game.forced_moves > 0,
+            restarts=game.start == "own",
+            from_empty=round(self.exploration.from_empty * self.replay.games),
         )
-        wanted = self.network.bounded and self.network.name == "conv" and self.values.squash > 0
-        return wanted and like_the_original
-
-    @property
-    def endless_value(self) -> float:
-        """The worth of accepted moves for ever. Q's distance from it grows towards a win."""
-        return self.game.rewards.move / (1 - self.learning.gamma)
-
-    def from_values(self, q: Tensor) -> Tensor:
-        """What the network should say for these Q-values. Squashed, each step nearer to a win
-        adds the same, whether it is the first or the last."""
-        size = self.values.squash
-        return ((q - self.endless_value) / size).asinh() if size else super().from_values(q)
-
-    def to_values(self, output: Tensor) -> Tensor:
-        size = self.values.squash
-        if not size:
-            return super().to_values(output)
-        return output.float().clamp(-20, 20).sinh() * size + self.endless_value
-
-    def bounded(self, q: Tensor) -> Tensor:
-        """Squashed values are held between the worth of accepted moves for ever and that of a
-        win. Without the bounds, the early estimates sink for good."""
-        return q.clamp(self.endless_value, self.game.rewards.complete) if self.values.squash else q
-
-    @property
-    def algorithm_path(self) -> str:
-        if self.is_bounded:
-            return "gridq.sudoku.neural.bounded:BoundedDQN"
-        if self.values == Values():
-            return super().algorithm_path
-        return "gridq.sudoku.neural.advantage:AdvantageLearning"
 
     def built_in_network(self) -> nn.Module:
-        from gridq.sudoku.neural.bounded_network import BoundedNetwork
         from gridq.sudoku.neural.constraint_network import ConstraintNetwork
         from gridq.sudoku.neural.conv_network import ConvNetwork
         from gridq.sudoku.neural.reference import ReferenceNetwork
@@ -261,16 +295,8 @@ class SudokuRecipe(NeuralRecipe):
         network = self.network
         if network.name == "reference":
             return ReferenceNetwork(network.dueling)
-        if self.is_bounded:
-            scale = (
-                Rewards(**self.game.rewards.model_dump()),
-                self.learning.gamma,
-                self.values.squash,
-                network.focus,
-            )
-            return BoundedNetwork(network.channels, network.rounds, self.grid, *scale)
         if network.name == "conv":
-            return ConvNetwork(network.channels, network.rounds, self.grid)
+            return ConvNetwork(network.channels, network.rounds, self.grid, network.fit)
         board_term = self.learning.target == "rewards"  # hindsight never sees a spoilt board
         return ConstraintNetwork(
             network.channels,
@@ -279,6 +305,7 @@ class SudokuRecipe(NeuralRecipe):
             board_term,
             network.dueling,
             self.grid,
+            network.fit,
         )
 
     def example(self) -> tuple[Observation, int]:
@@ -286,28 +313,13 @@ class SudokuRecipe(NeuralRecipe):
 
         return (torch.from_numpy(empty_boards(self.grid)[[0, -1]]),), self.grid.size**3
 
-    def exportable(self, grid: Any = None) -> Exportable:
-        import torch
-
-        any_grid = self.network.name in ("constraint", "conv")
-        grid = as_grid(grid if grid is not None or any_grid else self.game.grid)
-        if not any_grid and grid.size != self.grid.size:
-            raise InputError(f"this network knows only {self.game.grid}, and not {grid.name}")
-        if self.network.name == "reference" and grid != STANDARD:
-            raise InputError("the network of sudoku-reference is 9x9 by specification")
-        example = (torch.zeros(2, *grid.shape, dtype=torch.int8, device="cpu"),)
-        return Exportable(example, ("boards",), {"grid": grid} if any_grid else {}, False, True)
-
     def make_games(self, generator: Generator, starts: Starts | None = None) -> SudokuGames:
         from gridq.sudoku.batched import PracticeGames, SudokuGames
-        from gridq.sudoku.neural.won_boards import RememberedGames, RememberedPractice
 
         game = self.game
         if starts is None and game.start != "empty":
-            starts = self.make_starts(generator.initial_seed())
-        kind: type[SudokuGames] = PracticeGames if game.start == "practice" else SudokuGames
-        if self.is_bounded:
-            kind = RememberedPractice if game.start == "practice" else RememberedGames
+            starts = self.make_starts(generator)
+        kind = PracticeGames if game.start == "practice" else SudokuGames
         return kind(
             self.replay.games,
             generator,
@@ -322,43 +334,63 @@ class SudokuRecipe(NeuralRecipe):
     def resume_games(self, generator: Generator, state: dict[str, Tensor]) -> SudokuGames:
         from gridq.sudoku.batched import Starts
 
-        kept = Starts(state["starts"], state.get("solutions")) if "starts" in state else None
+        pools = map(state.get, ("starts", "solutions", "held_out"))
+        kept = Starts(*pools) if "starts" in state else None  # type: ignore[arg-type]
         games = self.make_games(generator, kept)
         games.state |= {name: state[name].view_as(games.state[name]) for name in state}
         return games
 
-    def make_starts(self, seed: int) -> Starts:
-        from gridq.sudoku.starts import file_starts, generated_starts
+    def make_starts(self, generator: Generator) -> Starts:
+        from gridq.sudoku.batched import Starts
+        from gridq.sudoku.scattered import scattered_boards
 
         game = self.game
+        if game.start == "own":
+            return Starts(scattered_boards(game.pool, generator, self.grid))
+
+        from gridq.sudoku.starts import generated_starts, solved_starts  # Numba is slow to import
+
         if game.puzzles is None:
+            seed = generator.initial_seed()
             starts = generated_starts(game.start, game.pool, self.grid, seed, game.nearly_empty)
         else:
-            starts = file_starts(game.puzzles, game.pool, as_grid(game.grid))
+            entries, held_out = self.data_set()
+            starts = solved_starts(entries, as_grid(game.grid))._replace(held_out=held_out)
         return starts if self.learning.target == "hindsight" else starts._replace(solutions=None)
 
-    def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
-        from gridq.sudoku.agents import NetworkAgent
+    def data_set(self) -> tuple[list[Any], Tensor | None]:
+        """The puzzles of `game.puzzles` to train on, and those to validate on."""
+        import torch
 
-        long_thought = self.network.name == "constraint" and not quick
-        return NetworkAgent(
-            network,
-            self,
-            seed,
-            strict=self.game.rules == "strict",
-            time_limit=self.game.time_limit,
-            rounds=self.play.rounds if long_thought else None,
-            forced_by_rule=self.play.forced_by_rule,
-            opening=self.play.opening,
-            temperature=self.play.temperature,
-            trained_on=self.grid,
+        from gridq.sudoku.starts import read_data_set
+
+        game, validation = self.game, self.validation
+        training, held_out = read_data_set(
+            str(game.puzzles), game.pool, as_grid(game.grid), validation.puzzles, validation.games
         )
+        return training, None if held_out is None else torch.from_numpy(held_out)
+
+    def validation_task(self, state: dict[str, Tensor] | None = None) -> Task:
+        if self.game.puzzles is None or self.validation.puzzles == "generated":
+            return self.task("validation")
+        from gridq.sudoku.starts import HeldOut
+
+        held_out: Any = state["held_out"] if state else self.data_set()[1]
+        return HeldOut(held_out.cpu().numpy(), self.boards(), as_grid(self.game.grid))
+
+    def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
+        from gridq.sudoku.neural.agent import NetworkAgent
+
+        rounds = self.play.rounds if self.network.name == "constraint" and not quick else None
+        return NetworkAgent(network, self.make_head(), seed, rounds, self)
 
     def task(self, split: str) -> Task:
         from gridq.sudoku.task import make_task
 
         grids = dict.fromkeys(grids_of(self.grid))
-        options: list[dict[str, Any]] = [self.task_options() | {"grid": x} for x in grids]
+        # Givens only steady the validations. A test plays the boards that `gridq evaluate` does.
+        usual = self.task_options() | ({"givens": None} if split == "test" else {})
+        options: list[dict[str, Any]] = [usual | {"grid": x} for x in grids]
         tasks = [make_task(split, 0, None, **each) for each in options]
         return MixedTask(tuple(tasks), self.boards()) if len(tasks) > 1 else tasks[0]
 
@@ -367,6 +399,8 @@ class SudokuRecipe(NeuralRecipe):
             f"{self.validation.givens} random givens" if self.validation.givens else "empty boards"
         )
         kind = "generated puzzles" if self.game.start == "puzzles" else kind
+        if self.game.puzzles and (file := self.validation.puzzles) != "generated":
+            kind = os.path.basename(file or "") or "puzzles held out of game.puzzles"
         names = ", ".join(dict.fromkeys(grid.name for grid in grids_of(self.grid)))
         return kind if self.grid == STANDARD else f"{kind} ({names})"
 
@@ -377,3 +411,17 @@ class SudokuRecipe(NeuralRecipe):
         if self.game.start == "puzzles":
             return grid | {"puzzles": "generated"}
         return grid | ({"givens": self.validation.givens} if self.validation.givens else {})
+
+
+def return_range(
+    game: GameSettings, grid: Grid | Mix, gamma: float, masked: bool
+) -> tuple[float, float]:
+    """The lowest and highest Q that the rewards and the discount allow, and 0 to 1 at least."""
+    paid, cells = game.rewards, grid.size**2
+    faults = [paid.out_of_range, paid.line_clash, paid.box_clash, paid.line_clash + paid.box_clash]
+    each = [paid.move + fault for fault in [0.0, *([] if masked else faults)]]
+    endings = [paid.move + paid.complete, *(last + paid.time_out for last in each)]
+    limit = max(game.time_limit, game.time_limit * cells // STANDARD.cells)
+    moves = cells if masked and game.rules == "strict" else limit
+    returns = [0.0, 1.0, *extreme_returns(each, endings, gamma, moves - 1)]
+    return min(returns), max(returns)

@@ -1,21 +1,26 @@
 """The boards that training games start from: generated ones, or a user's own puzzles."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import ceil
+from typing import Any
 
 import numpy as np
 import torch
 
 from gridq.display.progress import ProgressBar, say
 from gridq.errors import InputError
+from gridq.protocols import Outcome
 from gridq.sudoku.batched import Starts
 from gridq.sudoku.grid import Grid, find_clash
 from gridq.sudoku.mix import Mix, grids_of, joined
 from gridq.sudoku.puzzles import generator
-from gridq.sudoku.puzzles.formats import read_puzzles
+from gridq.sudoku.puzzles.formats import Entry, read_puzzles
 from gridq.sudoku.puzzles.solver import first_solutions
+from gridq.sudoku.task import SudokuTask, read_boards
 
+HELD_OUT = 10  # one in so many of a file's puzzles is kept for validation
 THREADS_FROM = 20_000  # threads pay only for the large pools that would leave a GPU waiting
 
 
@@ -37,13 +42,43 @@ def generated_starts(
     return Starts(torch.from_numpy(boards), torch.from_numpy(solutions))
 
 
-def file_starts(path: str, count: int, grid: Grid) -> Starts:
-    """The first `count` puzzles of a file, each of which must have exactly one solution."""
-    entries, pairs = iter(read_puzzles(path, grid=grid)), []
+def read_data_set(
+    path: str, count: int, grid: Grid, validation: str | None, games: int
+) -> tuple[list[Entry], np.ndarray | None]:
+    """Up to `count` of a file's puzzles to train on, and up to `games` to validate on.
+
+    Those come from the file `validation`, or else are held out of this one. No puzzle is in both.
+    They are (N, size, size), or None if `validation` is "generated".
+    """
+    entries = iter(read_puzzles(path, grid=grid))
+    training = list(islice(entries, count if validation else count + ceil(count / (HELD_OUT - 1))))
+    for entry in training:
+        if problem := entry.problem or find_clash(entry.board, grid):
+            raise InputError(f"{entry.place}: {problem}")
+    if next(entries, None) is not None:
+        say(f"Using the first {len(training):,} puzzles of {path}. Raise game.pool to use more.")
+    if validation == "generated":
+        return training, None
+    if validation:
+        held = read_boards(validation, None, grid)
+    else:
+        held = np.array([entry.board for entry in training[::HELD_OUT]], np.int8)
+    apart = set(map(np.ndarray.tobytes, held))
+    training = [entry for entry in training if entry.board.astype(np.int8).tobytes() not in apart]
+    if not training:
+        raise InputError(
+            f"every puzzle of {path} is needed for validation: give more, or other "
+            "validation.puzzles, which may be 'generated'"
+        )
+    spread = np.linspace(0, len(held) - 1, min(games, len(held))).astype(int)  # it may be sorted
+    return training[:count], held[spread].reshape(-1, *grid.shape)
+
+
+def solved_starts(entries: list[Entry], grid: Grid) -> Starts:
+    """A file's puzzles, each of which must have exactly one solution."""
+    pairs = []
     with ProgressBar("solving the training puzzles") as bar:
-        for entry in islice(entries, count):
-            if problem := entry.problem or find_clash(entry.board, grid):
-                raise InputError(f"{entry.place}: {problem}")
+        for entry in entries:
             puzzle = entry.board.ravel()
             if puzzle.all():
                 raise InputError(f"{entry.place}: this board is full, so there is nothing to solve")
@@ -52,11 +87,16 @@ def file_starts(path: str, count: int, grid: Grid) -> Starts:
                 what = {0: "has none", 2: "has several"}.get(found, "is too hard for the solver")
                 raise InputError(f"{entry.place}: training needs one solution, and this {what}")
             pairs.append((_at_first_choice(puzzle, grid), solution))
-            bar.update(len(pairs) / count)
-    if next(entries, None) is not None:
-        say(f"Training on the first {count:,} puzzles of {path}. Raise game.pool to use more.")
+            bar.update(len(pairs) / len(entries))
     boards, solutions = np.array(pairs, np.int8).swapaxes(0, 1).reshape(2, -1, *grid.shape)
     return Starts(torch.tensor(boards, device="cpu"), torch.tensor(solutions, device="cpu"))
+
+
+class HeldOut(SudokuTask):
+    """Validation puzzles, of which there may be fewer than a run asks for."""
+
+    def play(self, agent: Any, numbers: Sequence[int]) -> list[Outcome]:
+        return super().play(agent, [number for number in numbers if number < (self.size or 0)])
 
 
 def usable_cores() -> int:

@@ -1,8 +1,7 @@
 """Minesweeper players that use a network."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -10,82 +9,119 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq.errors import InputError
-from gridq.learning.policy import Output, as_output, preference, random_argmax, sure_moves
-from gridq.minesweeper.agents import MinesweeperAgent, hidden_cells
-from gridq.minesweeper.batched import views
+from gridq.learning.dqn import Head
+from gridq.learning.policy import Program, as_output, random_argmax, sure_moves
+from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked, hidden_cells
 from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.neural.sparse_forward import skim
-from gridq.settings import NeuralRecipe
+from gridq.minesweeper.neural.two_factors import TwoFactors
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
+from gridq.protocols import Output
 
 CLOSE = 8  # times `sure_risk`; a cell this safe is nearly always provably safe
+NEAR_TIE = "a rule: among cells of nearly the least risk, it goes by the win value alone"
 NO_RISK = 0.01  # below it, as on a first click, risks differ only by noise
 # Cells per pass. More would fall out of a CPU's cache, and fewer would leave a GPU idle.
 CPU_CELLS, SKIM_CELLS, GPU_CELLS = 4096, 12_000, 2**19
+VIEWS = [(turned, flips) for turned in (False, True) for flips in ((), (-2,), (-1,), (-2, -1))]
 LARGE_BOARD = 1024  # cells
 REGION, REGION_RISK = 9, 0.003  # a training board's side, and the most risk of an extra move
 
 
 class NetworkAgent(MinesweeperAgent):
-    """Looks only as long as it takes to be sure of a cell, and opens all that it is sure of.
+    """Opens the cell with the highest Q. No solver helps it.
 
-    Where there is none it looks harder before it guesses: for `rounds` rounds, and averaged over
-    `views` of the board's eight symmetries if `symmetries` is set. No solver helps it.
+    It thinks for `rounds` rounds, and with `symmetries` averages over so many `views` of the board.
+    To play whole games sooner, `plan` first takes a quick look for cells under `sure_risk`.
     """
 
-    aid = "where the first click opens an area, a rule picks that click"
     opens_by_rule = True
 
     def __init__(
         self,
         network: nn.Module,
-        recipe: NeuralRecipe,
+        head: Head,
         seed: int,
         sure_risk: float,
         rounds: int | None,
         symmetries: bool,
-        views: int = 8,
-        near_tie: float = 0.0,
+        views: int,
+        near_tie: float,
+        recipe: Any,
     ) -> None:
         super().__init__(seed)
-        self.network, self.recipe = network, recipe
-        self.sure_risk, self.rounds, self.symmetries = sure_risk, rounds, symmetries
-        self.views, self.near_tie = views, near_tie
-        self.discount, self.rewards = recipe.learning.gamma, recipe.game.rewards.parsed()  # type: ignore[attr-defined]
+        self.network, self.head, self.recipe = network, head, recipe
+        self.sure_risk, self.rounds, self.views = sure_risk, rounds, views if symmetries else 1
+        self.near_tie, self.rewards = near_tie, recipe.game.rewards.parsed()
+        looks_ahead = recipe.learning.target == "rewards" or recipe.network.win_value
+        self.discount = recipe.learning.gamma if looks_ahead else 0.0
+        self.aid = f"{NEAR_TIE} (play.near_tie)" if near_tie else ""
+
+    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        return self.head.values(self.look_harder(boards, mines), ()).numpy()
+
+    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
+        hidden = torch.from_numpy(hidden_cells(boards))
+        return self.preferred(self.look_harder(boards, mines), hidden).numpy()
+
+    def parts(self, boards: np.ndarray, mines: Mines) -> dict[str, np.ndarray]:
+        if not isinstance(self.head, TwoFactors):
+            return {}
+        boards, totals = checked(boards, mines)
+        output = self.look_harder(boards, totals)
+        logits = {"risk": -output.q}
+        # Under other rewards or another discount, the second factor is no chance of winning.
+        if output.win is not None and (self.discount, self.rewards) == (1, DEFAULT_REWARDS):
+            logits["win_if_safe"] = output.win
+        hidden = hidden_cells(boards)
+        return {name: np.where(hidden, x.sigmoid().numpy(), np.nan) for name, x in logits.items()}
+
+    def preferred(self, output: Output, hidden: Tensor) -> Tensor:
+        """(N, H * W): Q, but with `near_tie`, the safest cells count as having no risk."""
+        q = self.head.values(output, ())
+        if not self.near_tie or output.win is None:
+            return q
+        risk = (-output.q).sigmoid()
+        lowest = risk.masked_fill(~hidden, 1).amin(dim=1, keepdim=True)
+        head = cast(TwoFactors, self.head)
+        tied = risk <= (1 + self.near_tie) * lowest.clamp(min=NO_RISK)
+        ruled = torch.where(tied, head.if_safe(output), q - (head.scale.high - head.scale.low))
+        sure = (lowest < CLOSE * self.sure_risk) & ~hidden.all(dim=1, keepdim=True)
+        return torch.where(sure, q, ruled)
+
+    def best(self, output: Output, hidden: np.ndarray) -> np.ndarray:
+        """(N,) cells with the highest preference."""
+        if self.near_tie:
+            ranks = self.preferred(output, torch.from_numpy(hidden))
+        else:  # in the order of Q, but they tell cells apart on a board that is all but lost
+            ranks = self.head.ranks(output, ())
+        return random_argmax(ranks.numpy(), hidden, self.rng)
+
+    def choose(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
+        output = _once_each(self.look_harder, boards, mines)
+        return list(self.best(output, hidden_cells(boards))[:, None].tolist())
 
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         hidden = hidden_cells(boards)
         # Any one first click is safe, which does not make them all safe together.
         may_be_sure = torch.from_numpy(hidden & ~hidden.all(axis=1, keepdims=True))
-        q, ranks = torch.zeros(2, *hidden.shape, device="cpu")
+        q = torch.zeros(hidden.shape, device="cpu")
         sure, unsure = torch.zeros_like(may_be_sure), np.arange(len(boards))
+        guesses = np.zeros(len(boards), np.int64)
         for look in self.looks():
             if len(unsure):
                 output = _once_each(look, boards[unsure], mines[unsure])
-                q[unsure], ranks[unsure] = output.q, self.ranks(output, hidden[unsure])
+                q[unsure], guesses[unsure] = output.q.float(), self.best(output, hidden[unsure])
                 sure[unsure] = self.sure_cells(output.q, may_be_sure[unsure])
                 unsure = unsure[~sure[unsure].any(dim=1).numpy()]
         if self.opens_regions(hidden.shape[1]):
             sure = _best_of_regions(q.view(boards.shape), may_be_sure)
-
-        guesses = random_argmax(ranks.numpy(), hidden, self.rng).tolist()
         return [
             cells[np.argsort(-logits[cells], kind="stable")].tolist() or [guess]
             for logits, cells, guess in zip(
-                q.numpy(), map(np.flatnonzero, sure.numpy()), guesses, strict=True
+                q.numpy(), map(np.flatnonzero, sure.numpy()), guesses.tolist(), strict=True
             )
         ]
-
-    def ranks(self, output: Output, hidden: np.ndarray) -> Tensor:
-        """(N, H * W): the guess is the hidden cell that ranks highest.
-
-        Risks that are learned from rewards are off by a point or so, which is more than a corner
-        gains over an edge. With `near_tie`, the win value alone decides among the safest cells.
-        """
-        if not self.near_tie or output.win is None:
-            return preference(output)
-        risk = (-output.q).sigmoid().masked_fill(~torch.from_numpy(hidden), torch.inf)
-        lowest = risk.amin(dim=1, keepdim=True).clamp(min=NO_RISK)
-        return output.win.masked_fill(risk > (1 + self.near_tie) * lowest, -torch.inf)
 
     def looks(self) -> list[Callable[[np.ndarray, np.ndarray], Output]]:
         """A board gets the next look only if the last found no sure cell."""
@@ -94,7 +130,7 @@ class NetworkAgent(MinesweeperAgent):
         # A subclass may have changed the rounds, and a dueling head needs every cell.
         if type(self.network) is MinesweeperNetwork and self.network.value is None:
             return [self.glance, self.look_harder]
-        return [self.look, self.look_harder] if self.rounds or self.symmetries else [self.look]
+        return [self.look, self.look_harder] if self.rounds or self.views > 1 else [self.look]
 
     def glance(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         """As `look`, but good only for telling which cells are sure."""
@@ -118,27 +154,33 @@ class NetworkAgent(MinesweeperAgent):
         built_in = self.recipe.network.name != "custom"
         return cells > LARGE_BOARD and not self.sure_risk and logits and built_in
 
-    def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
-        return self.recipe.to_values(self.look_harder(boards, mines).q).numpy()
-
-    def look(self, boards: np.ndarray, mines: np.ndarray, rounds: int | None = None) -> Output:
+    def look(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         """The network's output on the CPU, each part (N, H * W)."""
-        run = partial(self.run_network, rounds=rounds) if rounds else self.run_network
-        return self.in_chunks(run, boards, mines, CPU_CELLS)
+        return self.in_chunks(self.run_network, boards, mines, CPU_CELLS)
 
     def look_harder(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         """As `look`, but with the rounds and views that a guess gets."""
-        count, rows, columns = boards.shape
-        flat = boards.reshape(count, rows * columns)
-        grids = [grid.numpy() for grid in views(rows, columns, torch.device("cpu"))]
-        qs: list[Tensor] = []
-        wins: list[Tensor] = []
-        for view in grids[: self.views if self.symmetries else 1]:
-            output, back = self.look(flat[:, view], mines, self.rounds), view.argsort(axis=None)
-            qs.append(output.q[:, back])
-            if output.win is not None:
-                wins.append(output.win[:, back])
-        return Output(torch.stack(qs).mean(0), torch.stack(wins).mean(0) if wins else None)
+        return self.in_chunks(self.think, boards, mines, CPU_CELLS)
+
+    def think(self, boards: Tensor, mines: Tensor) -> Output:
+        """The mean of the network's logits over the views: (N, H, W) and (N,) -> (N, H * W)."""
+        extra, outputs = {"rounds": self.rounds} if self.rounds else {}, []
+        for turned, flips in VIEWS[: self.views]:
+            seen = boards.flip(flips).mT if turned else boards.flip(flips)
+            q, win, _ = self.run_network(seen, mines, **extra)
+            logits = torch.stack([q] if win is None else [q, win]).unflatten(2, seen.shape[1:])
+            outputs.append((logits.mT if turned else logits).flip(flips).flatten(2))
+        return Output(*torch.stack(outputs).mean(dim=0))  # type: ignore[arg-type]
+
+    def program(self, grid: None) -> Program:
+        boards, mines = self.recipe.example()[0]
+        if not self.recipe.has_custom_network:  # sides that differ, so that neither seems fixed
+            boards = boards.new_full((2, 9, 11), HIDDEN)
+
+        def preferences(boards: Tensor, mines: Tensor) -> Tensor:
+            return self.preferred(self.think(boards, mines), (boards == HIDDEN).flatten(1))
+
+        return Program(preferences, (boards, mines), ("boards", "mines"), any_size=True)
 
     @torch.no_grad()
     def in_chunks(
@@ -155,8 +197,9 @@ class NetworkAgent(MinesweeperAgent):
             for some, totals in zip(*(tensor.split(chunk) for tensor in inputs), strict=True)
         ]
         wins = [part.win for part in parts if part.win is not None]
-        q = torch.cat([part.q for part in parts]).float().cpu()
-        return Output(q, torch.cat(wins).float().cpu() if wins else None)
+        # In 64 bits, as Q on a large board may be -0.99999.
+        q = torch.cat([part.q for part in parts]).cpu().double()
+        return Output(q, torch.cat(wins).cpu().double() if wins else None)
 
     def run_network(self, boards: Tensor, mines: Tensor, **extra: int) -> Output:
         if self.recipe.network.name != "custom":

@@ -14,13 +14,11 @@ from torch import Tensor
 
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.learning.hindsight import Hindsight
 from gridq.learning.policy import Output
 from gridq.minesweeper.batched import window_sum
 from gridq.minesweeper.rules import HIDDEN
 from gridq.minesweeper.solvers.lookahead import Search
 from gridq.protocols import Batch, Observation
-from gridq.settings import NeuralRecipe
 
 TEMPERATURE = 0.02  # a guess that is worth 2% less is e times less likely in the target
 RISK_WEIGHT, FAR_WEIGHT = 10, 0.2  # of a cell's risk, and of that for one beside no number
@@ -132,11 +130,6 @@ class Teaching(Algorithm):
         self.record(risk_loss=risk_losses[-1], choice_loss=choice_loss)
         weighted = RISK_WEIGHT * risk_losses.sum() + self.recipe.learning.win_weight * win_loss
         return weighted + choice_loss
-
-    @classmethod
-    def idle_settings(cls, recipe: NeuralRecipe) -> dict[str, str]:
-        keys = [f"exploration.{name}" for name, _ in recipe.exploration]
-        return Hindsight.idle_settings(recipe) | dict.fromkeys(keys, "the teacher makes the moves")
 
     @classmethod
     def check_output(cls, output: Output) -> None:

@@ -1,4 +1,4 @@
-"""What the Minesweeper networks are made of: their view of a board, and two layers.
+"""What the Minesweeper networks are made of: their view of a board, and a layer.
 
 Tensors are channels-last, (batch, H, W, channels), which is the fast layout for convolutions.
 """
@@ -24,18 +24,14 @@ class Conv(nn.Conv2d):
 
     def forward(self, x: Tensor) -> Tensor:
         x, spare = x.permute(0, 3, 1, 2), -self.out_channels % 8
+        if x.is_mps:  # which takes any weights to be contiguous, whatever their strides
+            return F.conv2d(x, self.weight.contiguous(), self.bias, padding=1).permute(0, 2, 3, 1)
         if not (spare and on_gpu_path(x)):
             return super().forward(x).permute(0, 2, 3, 1)
         # Tensor cores want multiples of 8, so the GPU works out a few channels of zeros too.
         assert self.bias is not None
         weight, bias = F.pad(self.weight, (0,) * 7 + (spare,)), F.pad(self.bias, (0, spare))
         return F.conv2d(x, weight, bias, padding=1).permute(0, 2, 3, 1)[..., :-spare]
-
-
-class Norm(nn.LayerNorm):
-    def by_parts(self, x: Tensor) -> Tensor:
-        """The norm in float32. It is kept for programs that call it."""
-        return self.forward(x.float())
 
 
 class Clues:

@@ -5,10 +5,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq._support.torch_compile import compilable
-from gridq.learning.policy import Output, dueling
-from gridq.learning.recurrent import Recurrent
+from gridq.learning.policy import as_output, dueling
+from gridq.learning.recurrent import Recurrent, repeat
 from gridq.minesweeper.neural.guess_head import Adviser
-from gridq.minesweeper.neural.layers import CHECKS, INPUTS, OUTLOOKS, Clues, Conv, Norm
+from gridq.minesweeper.neural.layers import CHECKS, INPUTS, OUTLOOKS, Clues, Conv
+from gridq.protocols import Output
 
 WIN_CHANNELS = 16
 
@@ -30,7 +31,7 @@ class MinesweeperNetwork(Recurrent):
         self.stem = Conv(INPUTS, channels)
         self.first = Conv(channels, channels, gain=1.2)
         self.second = Conv(channels, self.width, gain=0.4)
-        self.norm = Norm(self.width)
+        self.norm = nn.LayerNorm(self.width)
         self.head = nn.Linear(self.width, 1)
         self.win = WinValue(self.width) if win_value and not adviser_channels else None
         self.adviser = Adviser(self.width, adviser_channels) if adviser_channels else None
@@ -45,8 +46,7 @@ class MinesweeperNetwork(Recurrent):
         free, learning = self.plan_rounds(rounds)
         clues, seen, state, safe = self._start(boards, mines)
         with torch.no_grad():
-            for _ in range(free):
-                _, state, safe = self.round(clues, seen, state, safe)
+            state, safe = repeat(lambda *now: self.round(clues, seen, *now)[1:], free, state, safe)
         return self._finish(clues, seen, state, safe, learning)
 
     @compilable
@@ -122,3 +122,17 @@ class WinValue(nn.Module):
         board = self.board(torch.cat([*pooled, *(part[:, 0] for part in whole)], dim=1))
         cell = self.cell(torch.cat([0.3 * features, outlook], dim=-1))[..., 0] * guessing
         return board.float() + cell.flatten(1)
+
+
+class WithWinValue(nn.Module):
+    """A user's `network`, whose logits of being safe feed a small win value of ours."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network, self.win = network, WinValue(0)
+
+    def forward(self, boards: Tensor, mines: Tensor) -> Output:
+        output = as_output(self.network(boards, mines))
+        clues = Clues(boards, mines)
+        risk = clues.risk(output.q.detach().float().view_as(boards))
+        return output._replace(win=self.win(risk.new_zeros(*boards.shape, 0), risk, clues))

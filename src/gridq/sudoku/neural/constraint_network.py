@@ -8,18 +8,17 @@ the same weights play any grid.
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq._support.devices import on_gpu_path
 from gridq._support.torch_compile import compilable
-from gridq.learning.recurrent import Recurrent
+from gridq.learning.recurrent import Recurrent, repeat
 from gridq.protocols import Output
-from gridq.sudoku.constraints import Layout
+from gridq.sudoku.constraints import Layout, layout_on
 from gridq.sudoku.grid import STANDARD, Grid
 from gridq.sudoku.mix import Mix
-from gridq.sudoku.neural.graphs import ILLEGAL, DenseGraph, Graph, Lists, SumRows, network_layout
-
-__all__ = ["ILLEGAL", "ConstraintNetwork", "Graph", "Lists", "SumRows"]
+from gridq.sudoku.neural.graphs import DenseGraph, Graph
 
 CHECK_EVERY = 16  # rounds between looks at which boards are settled
 SURE = 3.0  # a logit this far from 0
@@ -38,6 +37,8 @@ class ConstraintNetwork(Recurrent):
     board_term: add a value for the whole board to each move's.
     dueling: that value is the mean of the legal moves'.
     grid: what it trains on, and so what boards of that shape are taken to be.
+    fit: a second head gives the logit that a move is part of a full board, as the only draft. That
+        says nothing of when to play it, so the first adds just a learned multiple of it.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class ConstraintNetwork(Recurrent):
         board_term: bool,
         dueling: bool = False,
         grid: Grid | Mix = STANDARD,
+        fit: bool = False,
     ) -> None:
         super().__init__(rounds, free_rounds)
         self.channels, self.dueling, self.grid, wide = channels, dueling, grid, 2 * channels
@@ -65,6 +67,9 @@ class ConstraintNetwork(Recurrent):
             if board_term or dueling
             else None
         )
+        self.fit_head = nn.Linear(channels, 1) if fit else None
+        if fit:
+            self.trust = nn.Parameter(torch.tensor(0.4))
 
     def forward(
         self, boards: Tensor, rounds: int | None = None, grid: Grid | str | None = None
@@ -84,7 +89,7 @@ class ConstraintNetwork(Recurrent):
         free, learning = self.plan_rounds(rounds)
         dense = on_gpu_path(boards) and rounds is None
         with torch.no_grad():
-            graph, state = self.start(boards, network_layout(self, boards, grid), dense)
+            graph, state = self.start(boards, layout_on(self.grid, boards, grid), dense)
             if isinstance(graph, Graph) and rounds is not None:
                 state = self.iterate_until_settled(state, graph, free)
             else:
@@ -101,6 +106,11 @@ class ConstraintNetwork(Recurrent):
     @compilable
     def finish(self, state: Tensor, graph: AnyGraph, rounds: int) -> Output:
         """The rounds with gradients, each of which makes a draft of the answer."""
+        if self.fit_head is not None:
+            state = self.iterate(state, graph, rounds)
+            fits = 2 * self.fit_head(state)[..., 0].float() - 1
+            q = self.logits(state, graph) + self.trust * F.logsigmoid(fits.detach())
+            return Output(graph.to_actions(q), None, (graph.to_actions(fits),))
         drafts = []
         for _ in range(rounds):
             state = self.iterate(state, graph, 1)
@@ -110,9 +120,7 @@ class ConstraintNetwork(Recurrent):
     def iterate(self, state: Tensor, graph: AnyGraph, rounds: int) -> Tensor:
         """(K, channels) -> the same, `rounds` later."""
         kinds, scale = self.describe(graph)
-        for _ in range(rounds):
-            state = self.one_round(state, graph, kinds, scale)
-        return state
+        return repeat(lambda now: (self.one_round(now, graph, kinds, scale),), rounds, state)[0]
 
     @compilable
     def one_round(
@@ -151,11 +159,28 @@ class ConstraintNetwork(Recurrent):
             state[active] = latest
             rounds -= CHECK_EVERY
             logits = part.to_actions(self.logits(latest, part))
-            unsure = (logits.abs() < SURE).any(dim=1)
-            moving = ((logits.sigmoid() - before).abs() > STILL).any(dim=1)
-            active, before = (unsure & moving)[graph.board], logits.sigmoid()
-            part = graph.only(unsure & moving)
+            going = _unsettled(logits, before)
+            active, before, part = going[graph.board], logits.sigmoid(), graph.only(going)
         return state
+
+    def think(self, boards: Tensor, layout: Layout, rounds: int, long: Tensor) -> Output:
+        """`forward` in fixed shapes, for export. The (batch,) `long` boards get those `rounds`."""
+        graph, fresh = self.start(boards, layout, True)
+
+        def unsettled(left: Tensor, _state: Tensor, _before: Tensor, active: Tensor) -> Tensor:
+            return (left > 0) & active.any()
+
+        def go_on(
+            left: Tensor, state: Tensor, before: Tensor, active: Tensor
+        ) -> tuple[Tensor, ...]:
+            state = torch.where(active[:, None], self.iterate(state, graph, CHECK_EVERY), state)
+            logits = graph.to_actions(self.logits(state, graph))
+            return left - CHECK_EVERY, state, logits.sigmoid(), active & _unsettled(logits, before)
+
+        start = torch.tensor(rounds, device="cpu"), fresh, fresh.new_zeros(graph.shape[::-1]), long
+        state = torch.while_loop(unsettled, go_on, start)[1]
+        quick = self.iterate(fresh, graph, self.plan_rounds(None)[0])
+        return self.finish(torch.where(long[:, None], state, quick), graph, 1)
 
     def logits(self, state: Tensor, graph: AnyGraph) -> Tensor:
         """(K, channels) -> (K,)."""
@@ -166,3 +191,8 @@ class ConstraintNetwork(Recurrent):
         if self.dueling:  # the board's term is then the mean Q of its legal moves
             term = term - graph.board_means(logits[..., None])[:, 0]
         return logits + graph.from_boards(term).float()
+
+
+def _unsettled(logits: Tensor, before: Tensor) -> Tensor:
+    """(batch,): some logit is not sure, and some chance has moved from what it was `before`."""
+    return (logits.abs() < SURE).any(dim=1) & ((logits.sigmoid() - before).abs() > STILL).any(dim=1)

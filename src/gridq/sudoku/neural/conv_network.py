@@ -15,18 +15,19 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq._support.torch_compile import compilable
-from gridq.sudoku.constraints import Layout
+from gridq.protocols import Output
+from gridq.sudoku.constraints import Layout, layout_on
 from gridq.sudoku.grid import STANDARD, Grid
 from gridq.sudoku.mix import Mix
-from gridq.sudoku.neural.graphs import hand_back, network_layout, read
+from gridq.sudoku.neural.graphs import ILLEGAL, hand_back, read
 
 
 class Kernels:
     """The sums over one batch's constraints. In a mix, each board has only those of its grid."""
 
-    def __init__(self, layout: Layout | None = None, boards: Tensor | None = None) -> None:
+    def __init__(self, layout: Layout, boards: Tensor) -> None:
         self.layout, self.masks = layout, None
-        if layout and layout.mixed and boards is not None:
+        if layout.mixed:
             numbers, marks = (
                 layout.numbers(boards),
                 (layout.grid_candidates, layout.grid_constraints),
@@ -55,9 +56,8 @@ class Layer(nn.Module):
         self.think = nn.Linear(channels, channels)
         self.norm = nn.LayerNorm(channels)
 
-    def forward(self, state: Tensor, placed: Tensor, kernels: Kernels | None = None) -> Tensor:
+    def forward(self, state: Tensor, placed: Tensor, kernels: Kernels) -> Tensor:
         """`state` is (constraints, batch, channels); `placed`, the board, (actions, batch, 1)."""
-        kernels = kernels or Kernels()
         told = kernels.hand_back(self.send(state))
         candidates = torch.addmm(told.flatten(0, 1), placed.flatten(0, 1), self.placed)
         heard = self.hear(kernels.read(F.leaky_relu_(candidates, 0.1).view_as(told)))
@@ -65,9 +65,15 @@ class Layer(nn.Module):
 
 
 class ConvNetwork(nn.Module):
-    """A move's Q is the value of the whole board, plus what the move's own vector adds."""
+    """A move's Q is the value of the whole board, plus what the move's own vector adds.
 
-    def __init__(self, channels: int, layers: int, grid: Grid | Mix = STANDARD) -> None:
+    With `fit`, a second head gives the logit that a move is part of a full board, and the first
+    adds a learned multiple of that chance.
+    """
+
+    def __init__(
+        self, channels: int, layers: int, grid: Grid | Mix = STANDARD, fit: bool = False
+    ) -> None:
         super().__init__()
         self.grid = grid  # what it trains on, and so what boards of that shape are taken to be
         self.start = nn.Parameter(torch.randn(4, channels))
@@ -79,15 +85,16 @@ class ConvNetwork(nn.Module):
         self.whole = nn.Sequential(
             nn.Linear(channels + 2, 4 * channels), nn.ReLU(), nn.Linear(4 * channels, 1)
         )
+        self.fit = nn.Linear(channels, 1) if fit else None
+        if fit:
+            self.trust = nn.Parameter(torch.tensor(3.0))
 
-    def forward(self, boards: Tensor, grid: Grid | str | None = None) -> Tensor:
+    def forward(self, boards: Tensor, grid: Grid | str | None = None) -> Output:
         """(batch, size, size) digits -> (batch, actions). `grid` is for one other than its own."""
-        return self.look(boards, network_layout(self, boards, grid))[0]
+        return self.look(boards, layout_on(self.grid, boards, grid))
 
     @compilable
-    def look(self, boards: Tensor, layout: Layout) -> tuple[Tensor, Tensor, Tensor]:
-        """That output, the moves' vectors (actions, batch, channels), and the (batch, 1) numbers
-        of empty cells."""
+    def look(self, boards: Tensor, layout: Layout) -> Output:
         kernels = Kernels(layout, boards)
         placed = layout.one_hot(boards).T.contiguous().float()[..., None]
         met = kernels.read(placed).clamp(max=1)  # (constraints, batch, 1)
@@ -104,4 +111,11 @@ class ConvNetwork(nn.Module):
         empty = (layout.sizes(boards) ** 2 - placed.sum(dim=(0, 2)))[:, None]
         pooled = kernels.own(self.pool(state).relu()).sum(dim=0).log1p() / 4
         whole = self.whole(torch.cat([pooled, empty / 20 - 2, empty.log1p() - 3], dim=1))
-        return moves + whole, candidates, empty
+        if self.fit is None:
+            return Output(moves + whole)
+        fits = 4 * self.fit(candidates)[..., 0].T.contiguous().float()
+        q = 3 * (moves + whole).float() + self.trust * fits.detach().sigmoid()
+        if layout.mixed:  # a smaller board's padding must not count as its best or surest move
+            padding = ~layout.grid_candidates[layout.numbers(boards)]
+            q, fits = q.masked_fill(padding, ILLEGAL), fits.masked_fill(padding, ILLEGAL)
+        return Output(q, None, (fits,))

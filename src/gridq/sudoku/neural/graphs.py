@@ -8,21 +8,12 @@ from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from gridq._support.devices import on_gpu_path
-from gridq.sudoku.constraints import Layout, layout_for, layout_of
-from gridq.sudoku.grid import STANDARD, Grid
+from gridq.sudoku.constraints import Layout
 
 ILLEGAL = -30.0  # the logit of a move that is not legal
-
-
-def network_layout(network: nn.Module, boards: Tensor, grid: Grid | str | None) -> Layout:
-    """Of `grid`; else of the network's own grid, if the boards fit it; else of their plain grid."""
-    own: Any = network.grid
-    if grid is None and boards.shape[1:] == own.shape:
-        return layout_of(own, boards.device)
-    return layout_for(boards, grid)
 
 
 class Lists(NamedTuple):
@@ -47,9 +38,8 @@ class SumRows(torch.autograd.Function):
         return F.embedding_bag(rows, gradient.contiguous(), starts, mode="sum"), None, None
 
 
-def read(candidates: Tensor, layout: Layout | None = None) -> Tensor:
+def read(candidates: Tensor, layout: Layout) -> Tensor:
     """Sum over each constraint: (actions, batch, channels) -> (constraints, batch, channels)."""
-    layout = layout or layout_of(STANDARD, candidates.device)
     if on_gpu_path(candidates):
         by_cell = candidates.unflatten(0, (layout.cells, layout.size))
         units = layout.unit_matrix @ by_cell.flatten(1)
@@ -58,12 +48,11 @@ def read(candidates: Tensor, layout: Layout | None = None) -> Tensor:
     return sums.view(layout.constraints, *candidates.shape[1:])
 
 
-def hand_back(constraints: Tensor, layout: Layout | None = None) -> Tensor:
+def hand_back(constraints: Tensor, layout: Layout) -> Tensor:
     """Each candidate sums its constraints: (constraints, batch, channels) -> (actions, ...)."""
-    layout = layout or layout_of(STANDARD, constraints.device)
     if on_gpu_path(constraints):
         by_unit = constraints[layout.cells :].unflatten(0, (-1, layout.size))
-        by_cell = (layout.unit_matrix.T @ by_unit.flatten(1)).unflatten(1, by_unit.shape[1:])
+        by_cell = (layout.unit_matrix.t() @ by_unit.flatten(1)).unflatten(1, by_unit.shape[1:])
         return (by_cell + constraints[: layout.cells, None]).flatten(0, 1)
     sums = SumRows.apply(constraints.flatten(1), Lists(*layout.packed), Lists(layout.members))
     return sums.view(layout.actions, *constraints.shape[1:])
@@ -77,15 +66,8 @@ class Graph:
     sizes: each board's size, as `Layout.sizes` gives it.
     """
 
-    def __init__(
-        self,
-        legal: Tensor,
-        room: Tensor | None = None,
-        layout: Layout | None = None,
-        sizes: Tensor | int = STANDARD.size,
-    ) -> None:
-        self.layout = layout = layout or layout_of(STANDARD, legal.device)
-        room = layout.per_constraint(legal) if room is None else room
+    def __init__(self, legal: Tensor, room: Tensor, layout: Layout, sizes: Tensor | int) -> None:
+        self.layout = layout
         self.size, self.counts, self.given = len(legal), legal.sum(dim=1), (legal, room, sizes)
         self.board, self.action = legal.nonzero(as_tuple=True)
         self.shape = self.action.shape

@@ -1,9 +1,8 @@
 """The reference Q-network, translated layer for layer from TensorFlow."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-
-from gridq.sudoku.constraints import one_hot
 
 
 class ReferenceNetwork(nn.Module):
@@ -26,7 +25,8 @@ class ReferenceNetwork(nn.Module):
 
     def forward(self, boards: Tensor) -> Tensor:
         """(batch, 9, 9) digits -> (batch, 729) Q-values."""
-        x = one_hot(boards).view(-1, 9, 9, 9).permute(0, 3, 1, 2).float()  # digits as channels
+        x = boards[..., None] == torch.arange(1, 10, device=boards.device)
+        x = x.permute(0, 3, 1, 2).float()  # digits as channels
         x = F.relu(self.columns(x))  # (batch, 9, 1, 9)
         x = F.relu(self.rows(x))  # (batch, 9, 1, 1)
         x = F.relu(self.digits(x)).flatten(1)  # (batch, 9)

@@ -1,79 +1,115 @@
-"""Training games that remember the boards that the agent won, so that it can learn from them."""
+"""Lessons from the boards that the agent has won. They need no solver and no generated grid.
 
+Shown part of a won board, the network says which moves belong to the whole: their fit. That labels
+every move at once. It cannot teach which move to make first, and that is what Q adds.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
 
-from gridq.sudoku.batched import PracticeGames, SudokuGames
-from gridq.sudoku.grid import STANDARD, Grid
-from gridq.sudoku.mix import grids_of
+from gridq._support.tensor_cache import constant
+from gridq.learning.dqn import Lessons
+from gridq.learning.policy import as_output
+from gridq.protocols import Batch, Observation, Output, Step, Training
+from gridq.sudoku.constraints import layout_of
+from gridq.sudoku.grid import Grid
+from gridq.sudoku.mix import Mix, grids_of
+from gridq.sudoku.scattered import digit_scale
 
 # Numbers of digits on 9x9. `digit_scale` turns them into those of another grid.
 LESSON = (18, 42)  # digits that a lesson keeps of a won board
 TIGHTER = 15  # digits placed in play order leave more open, so up to this many more are kept
+START = (10, 32)  # digits that a new game keeps of a won board
 
 
-def digit_scale(grid: Grid) -> float:
-    """How many digits leave `grid` about as open as one digit leaves 9x9.
+@dataclass(frozen=True)
+class WonBoards(Lessons):
+    """Keeps the latest `pool` won boards in `data.memory`, with the turn that filled each cell."""
 
-    A larger grid needs a larger share of its cells filled, and one with further units a smaller.
-    """
-    return float((grid.size / 9) ** 2.4 * min(3 * grid.size / len(grid.units), 1) ** 2)
+    grid: Grid | Mix
+    pool: int
+    weight: float  # of the loss
+    batch_size: int
+    forced_moves: bool  # half the lessons have their forced moves played
+    restarts: bool  # half the new games start from part of a won board
+    from_empty: int  # so many games always start from an empty board
+    needs_drafts = True
 
-
-class RememberedGames(SudokuGames):
-    """It keeps as many won boards as it has starts, and the turn that filled each cell."""
-
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        self.pool, cells = len(self.starts), self.starts[0].numel()
-        self.scales = torch.tensor(list(map(digit_scale, grids_of(self.grid))), device=self.device)
-        self.state |= {
-            "turns": torch.zeros(self.count, cells, dtype=torch.int16, device=self.device),
+    def watch(self, observation: Observation, step: Step, data: Training) -> None:
+        before, after, won = observation[0].flatten(1), step.revealed["board"].flatten(1), step.won
+        memory = data.memory
+        if not memory:
             # The spare last row takes the games that were not won, so that no shape varies.
-            "won_boards": torch.zeros(self.pool + 1, cells, dtype=torch.int8, device=self.device),
-            "won_turns": torch.zeros(self.pool + 1, cells, dtype=torch.int16, device=self.device),
-            "wins": torch.zeros((), dtype=torch.long, device=self.device),
-        }
+            boards = before.new_zeros(self.pool + 1, before.shape[1])
+            memory |= {"won_boards": boards, "won_turns": boards.short()}
+            memory |= {"turns": torch.zeros_like(before).short(), "wins": 0 * won.sum()}
+        turns, pool = memory["turns"] + (before == 0), len(memory["won_boards"]) - 1
+        row = torch.where(won, (memory["wins"] + won.cumsum(0) - 1) % pool, pool)
+        memory["won_boards"][row] = after * won[:, None]
+        memory["won_turns"][row] = turns * won[:, None]
+        memory |= {"turns": turns * ~step.done[:, None], "wins": memory["wins"] + won.sum()}
+        if self.restarts:
+            self.restart(step.done, data)
 
-    def lessons(self, count: int) -> tuple[Tensor, Tensor]:
-        """Parts of won boards, and those boards: (count, size, size) each.
+    def restart(self, done: Tensor, data: Training) -> None:
+        """Change how some of the (N,) games that have just begun again start."""
+        games: Any = data.games
+        parts, _ = self.parts(_between(*START, len(done), data), False, data)
+        games.start_from(parts, done & (data.noise(len(done)) < 0.5))
+        if self.from_empty:
+            first = torch.arange(len(done), device=done.device) < self.from_empty
+            games.start_from(games.observe()[0].clamp(max=0), done & first)
 
-        Half the parts are the first moves of their game, and half have their forced moves played.
-        """
-        in_order = self._noise(count, 1) < 0.5
-        kept = self._between(*LESSON, count) + in_order * self._between(0, TIGHTER, count)
-        parts, wholes = self._parts(kept, in_order)
+    def study(
+        self, network: nn.Module, batch: Batch, data: Training
+    ) -> tuple[Output, Tensor | None]:
+        if not self.weight:
+            return super().study(network, batch, data)
+        (parts, wholes), replayed = self.draw(data), len(batch.action)
+        output = as_output(network(torch.cat([batch.observation[0], parts])))
+        own = Output(output.q[:replayed])
+        if not output.drafts:  # a user's network need not have fits
+            return own, None
+        fits = output.drafts[-1][replayed:].float()
+        missing = layout_of(self.grid, fits.device).one_hot(wholes - parts)
+        # Until the first win the wholes are empty, and teach nothing.
+        labelled = data.allowed((parts,)) & missing.any(dim=1, keepdim=True)
+        losses = F.binary_cross_entropy_with_logits(fits, missing.float(), reduction="none")
+        return own, self.weight * (losses * labelled).sum() / labelled.sum().clamp(min=1)
+
+    def draw(self, data: Training) -> tuple[Tensor, Tensor]:
+        """Parts of won boards, half of them a game's first moves, and those boards whole."""
+        count = self.batch_size
+        in_order = data.noise(count, 1) < 0.5
+        kept = _between(*LESSON, count, data) + in_order * _between(0, TIGHTER, count, data)
+        parts, wholes = self.parts(kept, in_order, data)
         if self.forced_moves:
-            parts = self.layout.play_forced_moves(parts, self._noise(count) < 0.5)
+            layout = layout_of(self.grid, parts.device)
+            parts = layout.play_forced_moves(parts, data.noise(count) < 0.5)
         return parts, wholes
 
-    def _go_on(self, board: Tensor, done: Tensor) -> dict[str, Tensor]:
-        state, won = self.state, (board > 0).sum(dim=(1, 2)) == self.layout.sizes(board) ** 2
-        turns = state["turns"] + (state["board"] == 0).flatten(1)
-        row = torch.where(won, (state["wins"] + won.cumsum(0) - 1) % self.pool, self.pool)
-        state["won_boards"][row] = board.flatten(1) * won[:, None]
-        state["won_turns"][row] = turns * won[:, None]
-        counts = {"turns": turns * ~done[:, None], "wins": state["wins"] + won.sum()}
-        return super()._go_on(board, done) | counts
-
-    def _parts(self, kept: Tensor, in_order: Tensor | bool) -> tuple[Tensor, Tensor]:
+    def parts(self, kept: Tensor, in_order: Tensor | bool, data: Training) -> tuple[Tensor, Tensor]:
         """Random won boards with `kept`, (N, 1), scaled digits left, and those boards whole."""
-        row = (self._noise(len(kept)) * self.state["wins"].clamp(max=self.pool)).long()
-        wholes, shape = self.state["won_boards"][row], (-1, *self.grid.shape)
-        order = self.state["won_turns"][row] * in_order + self._noise(*wholes.shape)
-        if self.layout.mixed:  # the padding comes last, and the grid's number stays
+        memory, shape = data.memory, (-1, *self.grid.shape)
+        stored = memory["wins"].clamp(max=len(memory["won_boards"]) - 1)
+        row = (data.noise(len(kept)) * stored).long()
+        wholes, scales = memory["won_boards"][row], _scales(self.grid, row.device)
+        order = memory["won_turns"][row] * in_order + data.noise(*wholes.shape)
+        if isinstance(self.grid, Mix):  # the padding comes last, and the grid's number stays
             order = order.masked_fill(wholes <= 0, torch.inf)
-            kept = kept * self.scales[self.layout.numbers(wholes), None]
-        elif self.grid != STANDARD:
-            kept = kept * self.scales
-        parts = torch.where(order.argsort(dim=1).argsort(dim=1) < kept, wholes, wholes.clamp(max=0))
-        return parts.view(shape), wholes.view(shape)
-
-    def _between(self, least: int, most: int, count: int) -> Tensor:
-        return least + (self._noise(count, 1) * (most + 1 - least)).long()
+            scales = scales[layout_of(self.grid, row.device).numbers(wholes), None]
+        shown = order.argsort(dim=1).argsort(dim=1) < kept * scales
+        return torch.where(shown, wholes, wholes.clamp(max=0)).view(shape), wholes.view(shape)
 
 
-class RememberedPractice(RememberedGames, PracticeGames):
-    """Practice games that remember their wins."""
+@constant
+def _scales(grid: Grid | Mix, device: torch.device) -> Tensor:
+    return torch.tensor(list(map(digit_scale, grids_of(grid))), device=device)
+
+
+def _between(least: int, most: int, count: int, data: Training) -> Tensor:
+    return least + (data.noise(count, 1) * (most + 1 - least)).long()

@@ -21,8 +21,9 @@ network:
   options: {}
   channels: 8
   rounds: 2
-  free_rounds: 0
-  win_value: false
+  free_rounds: 2
+  win_value: true
+  win_head: true
   adviser_channels: 0
   dueling: false
 learning:
@@ -31,22 +32,23 @@ learning:
   options: {}
   loss: cross_entropy
   optimizer: muon
-  learning_rate: 0.01
+  learning_rate: 0.012
   schedule: linear
   adam_epsilon: 1.0e-08
   adam_beta2: 0.98
   weight_decay: 0.01
   max_grad_norm: 1.0
   batch_size: 4
-  gamma: 0.1
-  n_steps: 1
-  target_update_interval: 7
+  gamma: 1.0
+  n_steps: 5
+  target_update_interval: 0
   tau: 1.0
   average: 0.0
   stored_values: true
   double_dqn: false
+  backup: max
   mask_actions: true
-  win_weight: 0.1
+  win_weight: 1.0
 replay:
   games: 4
   turns_per_update: 1
@@ -57,12 +59,12 @@ replay:
   priority_alpha: 0.6
   priority_beta: 0.4
 exploration:
-  random_start: 0.05
-  random_end: 0.01
+  random_start: 0.0
+  random_end: 0.0
   fraction: 0.5
-  temperature: 0.0
-  sure_risk: 0.0
-  scouts: 0.0
+  temperature: 0.015
+  sure_risk: 0.02
+  scouts: 0.3
   scout_chance: 0.35
 game:
   board: 5x5/3
@@ -74,9 +76,11 @@ game:
     repeat: 0.0
   extra_mines: 2
 teacher: false
+lessons:
+  later_looks: 4
 play:
-  sure_risk: 0.0
-  rounds: null
+  sure_risk: 0.002
+  rounds: 10
   symmetries: false
   views: 8
   near_tie: 0.0

@@ -9,6 +9,7 @@ validation:
   games: 3
   keep: best
   givens: 0
+  puzzles: null
 trainer:
   accelerator: cpu
   devices: 1
@@ -23,8 +24,8 @@ network:
   rounds: 2
   free_rounds: 0
   dueling: false
+  fit: true
   bounded: true
-  focus: 1.5
 learning:
   target: rewards
   algorithm: null
@@ -45,6 +46,7 @@ learning:
   average: 0.01
   stored_values: false
   double_dqn: false
+  backup: softmax
   mask_actions: false
   win_weight: 0.1
 replay:
@@ -62,6 +64,7 @@ exploration:
   fraction: 0.05
   temperature: 0.02
   sure_risk: 0.0
+  from_empty: 0.0
 game:
   grid: 9x9
   rules: reference
@@ -89,3 +92,5 @@ play:
   opening: 10
   temperature: 0.0
   forced_by_rule: false
+  focus: 1.5
+  outlying_focus: 0.0

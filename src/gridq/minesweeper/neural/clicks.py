@@ -1,0 +1,123 @@
+"""Several clicks a look: how they are played, and what they teach. No mine is ever revealed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gridq.learning.algorithm import Choice
+from gridq.learning.dqn import Explorer, Head, Lessons, Opinion
+from gridq.learning.policy import as_output, sure_moves
+from gridq.minesweeper.batched import window_sum
+from gridq.minesweeper.neural.two_factors import safety_losses
+from gridq.minesweeper.rules import HIDDEN
+from gridq.protocols import Batch, Output, Step, Training
+
+APART = 5  # a scout tries one cell in a window of this side, as neighbours' risks depend on it
+FAR = 0.1  # it tries a cell that is beside no number this much less often
+CURIOSITY = 0.02  # so that what the network is sure of still gets tried
+REACH = 2  # a later look has news of the cells this near to one that has opened
+
+
+class SeveralClicks(Explorer):
+    """Opens all the cells under `sure_risk` at once, which skips the easy positions.
+
+    A careful player never clicks a cell that it thinks risky, and so never learns how risky it is.
+    So a share of the games are `scouts`, which click doubtful cells at a look with this `chance`.
+    """
+
+    def __init__(
+        self, head: Head, gamma: float, sure_risk: float, scouts: float, chance: float
+    ) -> None:
+        super().__init__(head)
+        self.gamma, self.sure_risk, self.scouts, self.chance = gamma, sure_risk, scouts, chance
+
+    def choose(
+        self,
+        opinion: Opinion,
+        allowed: Tensor,
+        pick: Callable[[Tensor, Tensor], Tensor],
+        data: Training,
+    ) -> Choice:
+        further = sure_moves(opinion.output.q, allowed, self.sure_risk)
+        guess = ~further.any(dim=1, keepdim=True)
+        action = pick(opinion.ranks.masked_fill(~(further | guess), -torch.inf), allowed)
+        late = risk = (-opinion.output.q.float()).sigmoid()
+        scout = torch.arange(len(action), device=action.device) < self.scouts * len(action)
+        if self.scouts:
+            boards = opinion.observation[0]
+            near = window_sum(boards != HIDDEN).flatten(1) > 0
+            appeal = ((risk * (1 - risk)).sqrt() + CURIOSITY) * torch.where(near, 1, FAR)
+            # A guess is a doubtful cell too, and keeps the others away.
+            appeal = (appeal * (allowed & ~further)).scatter(1, action[:, None], 1e12 * guess)
+            now = scout & (data.noise(len(action)) < self.chance) & near.any(dim=1)
+            late = risk + 0.5 * (~near & ~further)
+            further = further | (_spread_out(appeal.view_as(boards), data) & now[:, None])
+        # The safest go first, as a mine ends the game and so the lesson.
+        order = late.argsort(dim=1, descending=True).argsort(dim=1) + 1
+        return Choice(action, {"further": order * further, "scout": scout, "risk": risk.half()})
+
+    def play(
+        self, action: Tensor, notes: dict[str, Tensor], data: Training
+    ) -> tuple[Step, dict[str, Tensor]]:
+        games: Any = data.games
+        if "further" not in notes:  # the warm-up, or a user's own `explore`, clicks one cell
+            nothing = torch.zeros(len(action), games.actions, device=action.device)
+            plain = {"scout": nothing[:, 0].bool(), "risk": (nothing + 0.5).half()}
+            notes = plain | notes | {"further": nothing}
+        step, clicked, safe = games.click(action, notes["further"], self.gamma)
+        kept = {name: note for name, note in notes.items() if name != "further"}
+        return step, kept | {"clicked": clicked, "safe": safe}
+
+
+def _spread_out(appeal: Tensor, data: Training) -> Tensor:
+    """Cells drawn by their (N, H, W) appeal, one to a window at most: (N, H * W)."""
+    keys = appeal / -data.noise(*appeal.shape).clamp(min=1e-20).log()
+    return ((keys == F.max_pool2d(keys, APART, 1, APART // 2)) & (keys > 0)).flatten(1)
+
+
+class FurtherClicks(Lessons):
+    """Each further click's own result teaches its risk.
+
+    A click would be paid the same now as after some safe ones. So with `later_looks`, a cell's risk
+    also learns from what the agent made of it when it next had to take a chance. That is
+    bootstrapping, and it passes what short chains of reasoning find on to long ones.
+    """
+
+    def __init__(self, sure_risk: float, later_looks: int) -> None:
+        self.sure_risk, self.moves_ahead = sure_risk, later_looks and later_looks + 1
+
+    def study(self, network: nn.Module, batch: Batch, data: Training) -> tuple[Output, Tensor]:
+        output = as_output(network(*batch.observation))
+        safe, known = batch.notes["safe"].float(), batch.notes["clicked"]
+        if self.moves_ahead:
+            later, news = self.later(batch)
+            safe, known = torch.where(known, safe, later), known | news
+        known = known.scatter(1, batch.action[:, None], False)  # the head learns that one
+        return output, (safety_losses(output, safe) * known).sum(dim=1)
+
+    def later(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each cell's chance of being safe at a later look, and whether that is news.
+
+        Both are (batch, cells). It stops at the first doubtful click, since only the games that
+        survive one go on, and they are no fair sample of the cells near it.
+        """
+        looks = batch.following
+        assert looks is not None and looks.cut is not None
+        boards, notes = looks.observation[0], looks.notes  # (batch, looks, ...)
+        begun = (boards != HIDDEN).flatten(2).any(dim=2)  # the first click moves the mines
+        doubtful = (notes["clicked"] & (notes["risk"] > self.sure_risk)).any(dim=2)
+        going = begun & ~(doubtful | looks.ended | looks.cut)
+        last = going[:, :-1].long().cumprod(dim=1).sum(dim=1)
+        rows = torch.arange(len(last), device=last.device)
+
+        hidden = batch.observation[0] == HIDDEN
+        opened = hidden & (boards[rows, last] != HIDDEN)
+        clicked, safe, risk = (notes[name][rows, last] for name in ("clicked", "safe", "risk"))
+        chance = torch.where(
+            clicked | opened.flatten(1), safe | opened.flatten(1), 1 - risk.float()
+        )
+        near = F.max_pool2d(opened.float(), 2 * REACH + 1, 1, REACH) > 0
+        return chance, (near & hidden).flatten(1) | clicked
