@@ -52,14 +52,14 @@ def test_a_class_is_marked_whatever_its_agents_do():
     Path("class/absent").mkdir()
     # A script with no guard round its call, which the agents' processes must not run again.
     Path("mark.py").write_text("import sys, gridq.cli\nsys.exit(gridq.cli.main(sys.argv[1:]))")
-    words = ["compare", "class/*/agent.py:Agent", "--board=5x5/3", "--games=50", "--json"]
+    words = ["compare", "class/*/agent.py:Agent", "--board=8x8/3", "--games=50", "--json"]
     done = subprocess.run([sys.executable, "mark.py", *words], capture_output=True, text=True)
     assert done.returncode == 1 and "absent has no agent.py" in done.stderr
     rows = {Path(row["source"]).parent.name: row for row in json.loads(done.stdout)["results"]}
     assert all(row["agent"] == f"Agent ({Path('class', x)})" for x, row in rows.items())
     for student, (_, cause) in broken.items():
         assert cause in rows[student]["error"] and "win_rate" not in rows.pop(student)
-    alone = package.evaluate(good, board="5x5/3", games=50)
+    alone = package.evaluate(good, board="8x8/3", games=50)
     assert list(rows) == ["good", "helped", "loud"]
     for row in rows.values():
         assert (row["mean_score"], row["baseline"]) == (alone["mean_score"], rows["good"]["agent"])
@@ -79,8 +79,22 @@ def test_an_agent_plays_as_it_would_in_this_process():
         "a", act, "import numpy as np", "def reseed(s, n): s.rng = np.random.default_rng(n)"
     )
     options = {"board": "3x3/1", "games": 200, "seed": 5}
-    apart, here = package.compare([source, user_class(source, "agent")()], **options)["results"]
+    apart, here, best = package.compare([source, user_class(source, "agent")()], **options)["results"]
     assert apart["mean_score"] == here["mean_score"] and "error" not in apart
+    assert best["agent"] == "minesweeper-optimal" and best["difference"] > 0
+
+
+def test_the_report_has_every_agent_even_one_that_hangs_only_there(gridq):
+    submit("good")
+    submit("broken", "return (")
+    submit("hangs", f"time.sleep(999 * (boards.shape[1] != 8)); {FIRST_HIDDEN}")
+    submit("no-values", more="def values(self, boards, mines): os._exit(1)")
+    words = ["--board=8x8/3", "--games=2", "--time-limit=1", "--report=marks", "--json"]
+    status, out, _ = gridq("compare", "class/*/agent.py:Agent", *words)
+    failed = [row["agent"] for row in json.loads(out)["results"] if "error" in row]
+    assert status == 1 and failed == [f"Agent ({Path('class/broken')})"]
+    assert "SyntaxError" in Path("marks/index.html").read_text(encoding="utf-8")
+    assert len(Path("marks/results.csv").read_text(encoding="utf-8").splitlines()) == 1 + 4
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from gridq.errors import InputError
 from gridq.evaluation import compare as paired
 from gridq.evaluation import methods, submissions
 from gridq.evaluation.isolation import Isolation
-from gridq.evaluation.lineup import Lineup, line_up, title_of
+from gridq.evaluation.lineup import Lineup, line_up, title_of, with_optimum
 from gridq.evaluation.notebook import comparison_html
 from gridq.evaluation.sweeps import is_sweep
 from gridq.evaluation.tables import Row, agents_table
@@ -69,6 +69,7 @@ def compare(
     Returns:
         The dictionary that `--json` prints. Its "results" are one row for each agent on each
         board, with the paired `difference` in win rate and `score_difference` from the `baseline`.
+        On a board that is small enough for perfect play, the last row is `minesweeper-optimal`.
         With a sweep, a row is a method, and also has `iqm`, `probability_of_improvement` and its
         `runs`. A figure's 95% interval is under the same name with `_ci`. An agent from a file
         that fails has an `error` in place of figures.
@@ -104,7 +105,9 @@ def compare(
         tables = []
         for task, count in tasks:
             isolation.seconds = _seconds(time_limit, count)
-            rows = paired.compare(players, task, count, lineup.tie_seed, baseline)
+            rows = paired.compare(
+                with_optimum(players, task), task, count, lineup.tie_seed, baseline
+            )
             tables.append([row | lineup.options_used() for row in rows])
             if on_rows:
                 on_rows(tables[-1])

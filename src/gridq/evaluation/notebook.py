@@ -6,15 +6,10 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from gridq.display.notebook import html_table, html_text
-from gridq.evaluation.tables import Row, Table, board_tables, evaluation_figures, interval_note
+from gridq.evaluation.tables import Row, Table, board_tables, interval_note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def evaluation_html(result: Row, board: str) -> str:
-    caption = f"{result['agent']} ({result['source']}) on {board}, rules: {result['rules']}"
-    return html_table(caption, ["measure", "value"], evaluation_figures(result))
 
 
 def comparison_html(agents: Table, tables: list[list[Row]], boards: Sequence[str]) -> str:
