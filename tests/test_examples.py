@@ -30,8 +30,8 @@ def test_own_trainer(capsys):
 
 def test_own_agent(capsys):
     runpy.run_path(EXAMPLES / "own_agent.py", run_name="__main__")
-    mine, chance = map(int, re.findall(r"wins (\d+)%", capsys.readouterr().out))
-    assert mine > 2 * chance
+    mine, chance, best = map(int, re.findall(r"wins (\d+)%", capsys.readouterr().out))
+    assert best > mine > 2 * chance
 
 
 def test_own_algorithm_has_its_state_resumed_and_its_statistic_logged(gridq):

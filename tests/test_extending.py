@@ -94,7 +94,8 @@ def test_a_checkpoint_never_brings_in_the_users_file_by_itself(gridq):
     evaluate = ["evaluate", "checkpoints/minesweeper-dqn/a", "--games", 2, "--board"]
     status, _, err = gridq(*evaluate, "5x5/3")
     assert status == 2 and "--network" in err and not Path("imported").exists()
-    assert "shipped" in gridq("compare", "--latest", "minesweeper-dqn", "--games", 1)[1]
+    words = ["--latest", "minesweeper-dqn", "--games=1", "--board=beginner"]
+    assert "shipped" in gridq("compare", *words)[1]
     assert gridq(*evaluate, "5x5/3", *network)[0] == 0
     assert gridq(*evaluate, "beginner", *network)[0] == 2  # it fits one size only
     assert gridq("train", "minesweeper-dqn", "--resume", "--steps", 4, *network)[0] == 0

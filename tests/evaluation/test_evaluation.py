@@ -102,10 +102,10 @@ def test_compare_pairs_the_boards_and_prefers_the_latest_run(gridq):
     exact, table = rows["minesweeper-exact"], rows["minesweeper-tabular"]
     assert exact["difference"] == pytest.approx(exact["win_rate"] - table["win_rate"])
 
-    table_last = ["minesweeper-random", "minesweeper-tabular", "--games", 2]
+    table_last = ["minesweeper-random", "minesweeper-tabular", "--games", 2, "--board=8x8/5"]
     assert "points over minesweeper-tabular" in gridq("compare", *table_last)[1]
 
-    twice = ["minesweeper-dqn", "minesweeper-dqn", "--games", 20, "--board", "7x7/5", "--json"]
+    twice = ["minesweeper-dqn", "minesweeper-dqn", "--games", 20, "--board", "8x8/5", "--json"]
     first, second = json.loads(gridq("compare", *twice)[1])["results"]
     assert first["source"] == "shipped" and first["agent"] != second["agent"]
     assert (first["mean_score"], second["difference"]) == (second["mean_score"], 0)
@@ -119,7 +119,7 @@ def test_the_latest_run_may_be_of_your_own_config_but_never_of_a_sweep(gridq):
     Path("own.yaml").write_text("{extends: minesweeper-tabular, steps: 10}")
     train("own.yaml", TINY["minesweeper-tabular"], "mine")
     train("own.yaml", TINY["minesweeper-tabular"], "sweep,seed=0")
-    out = gridq("compare", "--latest", "own", "--games", 1, "--json")[1]
+    out = gridq("compare", "--latest", "own", "--games", 1, "--board=8x8/5", "--json")[1]
     assert json.loads(out)["results"][0]["source"] == str(Path("checkpoints/own/mine"))
 
 
@@ -144,7 +144,8 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent):
         checkpoints.load(PRETRAINED / f"{agent}.ckpt") | {"name": name}, Path("a.ckpt")
     )
     other = agent.split("-")[0] + "-random"
-    assert gridq("compare", "a.ckpt", other, "--games", 2, "--report", "out")[0] == 0
+    boards = ["--board=5x5/3", "--board=beginner"] * agent.startswith("minesweeper")
+    assert gridq("compare", "a.ckpt", other, "--games=2", *boards, "--report=out")[0] == 0
 
     tags, text = [], []
     parser = HTMLParser()

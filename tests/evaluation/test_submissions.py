@@ -79,7 +79,9 @@ def test_an_agent_plays_as_it_would_in_this_process():
         "a", act, "import numpy as np", "def reseed(s, n): s.rng = np.random.default_rng(n)"
     )
     options = {"board": "3x3/1", "games": 200, "seed": 5}
-    apart, here, best = package.compare([source, user_class(source, "agent")()], **options)["results"]
+    apart, here, best = package.compare([source, user_class(source, "agent")()], **options)[
+        "results"
+    ]
     assert apart["mean_score"] == here["mean_score"] and "error" not in apart
     assert best["agent"] == "minesweeper-optimal" and best["difference"] > 0
 

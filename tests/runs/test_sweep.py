@@ -108,7 +108,7 @@ def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoint
     for best in Path("checkpoints").rglob("best.ckpt"):
         best.write_text("not this one")
     command = ["compare", FOLDER, "minesweeper-random", "--games=30"]
-    small, large, chance = json.loads(gridq(*command, "--json", "--report=out")[1])["results"]
+    small, large, chance, _ = json.loads(gridq(*command, "--json", "--report=out")[1])["results"]
     assert small["agent"] == "minesweeper-tabular, game.board 3x3/1" == large["baseline"]
     assert (small["board"], small["checkpoint"]) == ("4x4/2", "last.ckpt")
     rates = []
@@ -126,7 +126,7 @@ def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoint
 
     out = gridq(*command)[1]
     assert "(last.ckpt of seeds 0, 1, 2)" in out and "at least 2 seeds" in out
-    assert len(read("out/runs.csv")) == 7 and "iqm_ci_low" in read("out/results.csv")[0]
+    assert len(read("out/runs.csv")) == 8 and "iqm_ci_low" in read("out/results.csv")[0]
     run = Path(small["runs"][2]["source"]).parent.name
     logged = set(events("minesweeper-tabular", run).Tags()["tensors"])
     curves = {x["curve"] for x in read("out/curves.csv") if x["training_seed"] == "2"}
@@ -159,7 +159,7 @@ def test_one_sweep_takes_several_configs_algorithms_and_networks(gridq, trained)
     names = ["minesweeper-tabular", f"{NET}, algorithm DQN", f"{cool} 1", f"{cool} 2"]
     assert [x for x in names if f"\n{x}  " in out] == names and len(trained) == 4
     compared = package.compare([FOLDER, f"sweeps/{NET}/sweep"], games=1)["results"]
-    assert [row["agent"] for row in compared] == names
+    assert [row["agent"] for row in compared] == [*names, "minesweeper-optimal"]
 
     command = ["sweep", NET, "--seeds=0", "--name=nets", *flags(SHORT)]
     networks = ["--network=mine.py:Wide", "--network=mine.py:Narrow"]
@@ -249,7 +249,7 @@ def test_an_earlier_releases_sweep_goes_on_with_its_own_settings(config, gridq, 
         }
         assert run.finished and run.recipe == own.model_copy(update=varied)
     rows = package.compare(f"sweeps/{config}/sweep", games=1)["results"]
-    assert [len(row["runs"]) for row in rows] == [2, 1]
+    assert [len(row["runs"]) for row in rows if row["source"] != "baseline"] == [2, 1]
 
 
 def test_a_run_without_a_record_of_its_class_is_not_called_edited(gridq, trained):
