@@ -116,6 +116,7 @@ class Judge:
             last = move is moves[-1] and not exam.outcome.won
             if move.seen.flat[move.cell] != HIDDEN and not last:
                 continue  # a click on an open cell costs nothing, until the turns run out
+            found: Mapping[str, float]
             if self.no_guess:
                 found = {"missed_safe_cell": float(last)}
             else:

@@ -119,7 +119,7 @@ class MixedTask:
         return self.in_turn(numbers, lambda task, own: task.examine(agent, own, quick))
 
     def in_turn(self, numbers: Sequence[int], play: Callable[[Any, list[int]], Any]) -> list[Any]:
-        results = {}
+        results: dict[int, Any] = {}
         for turn, task in enumerate(self.tasks):
             if own := [number for number in numbers if number % len(self.tasks) == turn]:
                 results |= dict(zip(own, play(task, own), strict=True))

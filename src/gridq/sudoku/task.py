@@ -84,6 +84,9 @@ class SudokuTask:
     def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Exam]:
         """As `play`, with each game measured. `quick` is for validation, and measures less."""
         player = self.player(agent)
+        # A run may ask for more validation puzzles than its file has.
+        if not (numbers := [x for x in numbers if self.size is None or x < self.size]):
+            return []
         starts = [self.new_game(player, number) for number in numbers]
         games = [self.new_game(player, number) for number in numbers]
         actions = play_out(player, games)

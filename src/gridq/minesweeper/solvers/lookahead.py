@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gridq.minesweeper.agents import Mines, checked, hidden_cells
+from gridq.minesweeper.agents import hidden_cells
 from gridq.minesweeper.solvers import counting, endgame
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
@@ -190,10 +190,10 @@ class LookaheadAgent(ExactAgent):
             plans.append(safe or [int(search.guesses().cells[0])])
         return plans
 
-    def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         """Its values, but where it must guess: there, the scores of the cells that it weighs."""
-        ranks = self.values(boards, mines)
-        for row, board, total in zip(ranks, *checked(boards, mines), strict=True):
+        ranks = self.judge(boards, mines)
+        for row, board, total in zip(ranks, boards, mines, strict=True):
             search = Search(board, int(total), self.weights)
             if (board >= 0).any() and not search.safe_cells():
                 guesses = search.guesses()

@@ -138,7 +138,11 @@ class OptimalAgent(MinesweeperAgent):
     discount = 1.0
 
     def plan_under(
-        self, boards: np.ndarray, mines: np.ndarray, first_click: FirstClick | None = None
+        self,
+        boards: np.ndarray,
+        mines: np.ndarray,
+        first_click: FirstClick | None = None,
+        plan: object = None,
     ) -> list[list[int]]:
         plans = []
         for board, total in zip(boards, mines.tolist(), strict=True):

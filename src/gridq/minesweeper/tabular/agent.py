@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 
-from gridq.minesweeper.agents import Mines, MinesweeperAgent, hidden_cells
+from gridq.minesweeper.agents import MinesweeperAgent, hidden_cells
 from gridq.minesweeper.tabular.table import QTable
 
 
@@ -23,11 +23,10 @@ class TableAgent(MinesweeperAgent):
     def plan(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         return [[self.table.play(board.ravel().tolist(), *board.shape)] for board in boards]
 
-    def preferences(self, boards: np.ndarray, mines: Mines) -> np.ndarray:
+    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         """Its values. Where it knows no window at all, every hidden cell is as good as another."""
-        values = self.values(boards, mines)
-        lost = np.isnan(values).all(axis=1, keepdims=True) & hidden_cells(np.asarray(boards))
-        return np.where(lost, self.table.start_value, values)
+        values = self.judge(boards, mines)
+        return np.where(np.isnan(values).all(axis=1, keepdims=True), self.table.start_value, values)
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         """A cell's value is the best that any known window gives it."""
