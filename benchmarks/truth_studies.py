@@ -18,15 +18,16 @@ from gridq.evaluation.wording import CAUSES
 
 IMAGES = ROOT / "docs" / "images"
 SEEDS, BOARD, GAMES = range(11, 21), "5x5/3", 1000
-SHARED = {"validation.board": BOARD, "validation.games": 200, "validation.times": 10}
+SHARED = {"validation.board": BOARD, "validation.games": 100, "validation.times": 10}
 SMALL = {"game.board": BOARD, "game.extra_mines": 0}
 # At a discount of 1, the true Q is known.
-TEXTBOOK = SMALL | {"steps": 2000, "learning.gamma": 1, "learning.target_update_interval": 100}
+TEXTBOOK = SMALL | {"learning.gamma": 1, "learning.target_update_interval": 50}
+TEXTBOOK |= {"steps": 1200, "network.channels": 16}
 SWEEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "reference": ("minesweeper-tabular", {}),
     "tuned": ("minesweeper-tabular-tuned", {}),
     "wide": ("minesweeper-tabular-tuned", {"table.window": 5}),
-    "network": ("minesweeper-dqn-5x5", {}),
+    "network": ("minesweeper-dqn-5x5", {"steps": 1600}),
     "default": ("minesweeper-dqn", SMALL),
     "plain": ("minesweeper-dqn-textbook", TEXTBOOK | {"learning.double_dqn": False}),
     "double": ("minesweeper-dqn-textbook", TEXTBOOK | {"learning.double_dqn": True}),
