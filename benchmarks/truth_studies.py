@@ -37,7 +37,7 @@ LADDER = {
     "the tuned table": "tuned",
     "with 5x5 windows": "wide",
     "a network": "network",
-    "with a discount of 1": "default",
+    "the default learner": "default",
 }
 LEARNERS = {"plain DQN": "plain", "Double DQN": "double", "the default learner": "default"}
 
@@ -60,9 +60,9 @@ def diagnosed(name: str) -> list[dict[str, Any]]:
     return [result | result["regret_by"] for result in results]
 
 
-def over_seeds(figures: list[float], form: str = ".2f", scale: float = 100) -> str:
+def over_seeds(figures: list[float], decimals: int = 2, scale: float = 100) -> str:
     low, high = mean_interval(figures)
-    return f"{scale * fmean(figures):z{form}} ± {scale * (high - low) / 2:{form.lstrip('+')}}"
+    return f"{scale * fmean(figures):z.{decimals}f} ± {scale * (high - low) / 2:.{decimals}f}"
 
 
 def table_to_optimum() -> None:
@@ -84,7 +84,7 @@ def table_to_optimum() -> None:
         words: luck | {CAUSES[key]: 100 * fmean(x[key] for x in diagnosed(name)) for key in drawn}
         for words, name in LADDER.items()
     }
-    title = f"From the table to the optimum on {BOARD}, {len(SEEDS)} seeds"
+    title = f"From the table to the optimum on {BOARD}"
     figure = stacked_chart(bars | {"perfect play": luck}, "games lost in 100", title)
     write_whole(IMAGES / "table-to-optimum.png", to_bytes(figure, "png"))
 
@@ -93,7 +93,7 @@ def overestimation() -> None:
     def row(words: str, name: str) -> list[str]:
         errors = ([x[key] for x in diagnosed(name)] for key in ("q_bias", "value_bias", "q_error"))
         regret = over_seeds([x["regret"] for x in diagnosed(name)])
-        return [words, *(over_seeds(each, "+.4f", 1) for each in errors), regret]
+        return [words, *(over_seeds(each, 4, 1) for each in errors), regret]
 
     header = ["learner", "Q less the true Q", "Q less the return", "Q error", "regret, in points"]
     print_markdown(header, (row(*each) for each in LEARNERS.items()))
@@ -113,7 +113,7 @@ def overestimation() -> None:
     for at, name in enumerate(LEARNERS.values()):
         last.plot([at] * len(SEEDS), [x["q_bias"] for x in diagnosed(name)], "o", color=COLOURS[at])
     last.set_xticks(range(len(LEARNERS)), LEARNERS)
-    last.set(ylabel="Q less the true Q, for each seed at the end", xlim=(-0.5, len(LEARNERS) - 0.5))
+    last.set(ylabel="last Q less the true Q, by seed", xlim=(-0.5, len(LEARNERS) - 0.5))
     last.spines[["top", "right"]].set_visible(False)
     for axes in (panels[0], last):
         axes.axhline(0, color="0.5", linewidth=1)

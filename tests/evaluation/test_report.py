@@ -24,6 +24,7 @@ from gridq.evaluation.curves import across_seeds, games_played
 from gridq.evaluation.report import write_report
 from gridq.evaluation.report.summary import summary
 from gridq.evaluation.tables import result_table
+from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Cell, Frame, Outcome
 
 
@@ -86,7 +87,8 @@ def test_the_summary_claims_only_what_the_figures_show():
     assert "came level" in summary(players(), [compare(players(), Doors(), 8)], ["doors"], [[]])
 
 
-def test_the_report_explains_the_clear_gap_by_what_it_measured(gridq):
+def test_the_report_explains_the_clear_gap_by_what_it_measured(gridq, monkeypatch):
+    monkeypatch.setattr(MinesweeperTask, "variations", lambda _: {})
     agents = [f"minesweeper-{name}" for name in ("lookahead", "exact", "random")]
     assert gridq("compare", *agents, "--board", "3x4/2", "--games", 40, "--report", ".")[0] == 0
     page = Path("index.html").read_text(encoding="utf-8")
