@@ -26,12 +26,12 @@ PARTS = {
     "beginner": ("beginner", "safe", 20_000, f"{STRONG} {WEAK}"),
     "intermediate": ("intermediate", "safe", 10_000, f"{STRONG} {WEAK}"),
     "expert": ("expert", "safe", 20_000, f"{STRONG} {WEAK}"),
-    "beginner-zero": ("beginner", "zero", 5000, SOLVERS),
-    "intermediate-zero": ("intermediate", "zero", 2000, SOLVERS),
-    "expert-zero": ("expert", "zero", 5000, SOLVERS),
-    "beginner-no-guess": ("beginner", "no-guess", 1000, f"{STRONG} hybrid {WEAK}"),
-    "intermediate-no-guess": ("intermediate", "no-guess", 500, f"{STRONG} hybrid {WEAK}"),
-    "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} hybrid {WEAK}"),
+    "beginner-zero": ("beginner", "zero", 5000, f"{SOLVERS} dqn"),
+    "intermediate-zero": ("intermediate", "zero", 2000, f"{SOLVERS} dqn"),
+    "expert-zero": ("expert", "zero", 5000, f"{SOLVERS} dqn"),
+    "beginner-no-guess": ("beginner", "no-guess", 1000, f"{STRONG} {WEAK}"),
+    "intermediate-no-guess": ("intermediate", "no-guess", 500, f"{STRONG} {WEAK}"),
+    "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} {WEAK}"),
 }
 FEWER_GAMES = {(part, x): 5000 for part in ("intermediate", "expert") for x in ("hindsight", "dqn")}
 FEWER_GAMES |= {("beginner", agent): 10_000 for agent in ["dqn", *WEAK.split()]}
@@ -89,9 +89,7 @@ def table(part: str, agents: Sequence[str] = (), keep: Path | None = None) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument(
-        "--agents", nargs="+", choices=f"{STRONG} hybrid {WEAK}".split(), default=[]
-    )
+    parser.add_argument("--agents", nargs="+", choices=f"{STRONG} {WEAK}".split(), default=[])
     parser.add_argument("--keep", type=Path, help="a folder of results: none is played twice")
     arguments = parser.parse_args()
     torch.set_num_threads(1)

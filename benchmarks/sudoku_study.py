@@ -15,8 +15,8 @@ STEPS: dict[str, dict[str, Any]] = {
     "a network that keeps the board whole, trained as `sudoku-conv` is": {},
     "training games that start partly filled": {"game.start": "empty"},
     "the bounded form of Q": {"network.bounded": False},
-    "lessons from the boards that it won": {"imitation.weight": 0, "imitation.batch_size": 1},
-    "the surest cell first: `sudoku-conv`": {"network.focus": 0},
+    "lessons from the boards that it won": {"imitation.weight": 0, "network.fit": False},
+    "a habit for the order of the cells: `sudoku-conv`": {"imitation.order": 0},
 }
 
 

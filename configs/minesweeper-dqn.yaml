@@ -1,18 +1,18 @@
-# Learns from rewards alone: several clicks a look, and Q in two factors. See docs/agents.md.
+# Learns from rewards alone, with several clicks a look and Q in two factors. See docs/agents.md.
 kind: minesweeper
-steps: 800
-game: {board: 8x8/8, extra_mines: 7}
-network: {channels: 24, rounds: 3, free_rounds: 4, win_value: true, win_head: true}
+steps: 3200
+game: {board: 8x8/9, extra_mines: 7}
+network: {channels: 32, rounds: 3, free_rounds: 4, win_value: true, win_head: true}
 learning:
   optimizer: muon
-  learning_rate: 1.2e-2
+  learning_rate: 2.0e-2
   batch_size: 32
   gamma: 1
-  n_steps: 5
-  stored_values: true
+  n_steps: 2
+  stored_values: true  # the replay is short, so they are fresh
   win_weight: 1
-lessons: {later_looks: 4}
-replay: {games: 32, buffer_size: 5000, learning_starts: 200}
-exploration: {temperature: 0.015, sure_risk: 0.02, scouts: 0.3}
-play: {sure_risk: 0.002, rounds: 10}
-validation: {times: 5, games: 1000}
+lessons: {later_looks: 12}
+replay: {games: 32, buffer_size: 4000}
+exploration: {temperature: 0.06, sure_risk: 0.03, scouts: 0.3}
+play: {sure_risk: 0.002, rounds: 10, symmetries: true, views: 2}
+validation: {times: 5, games: 500}

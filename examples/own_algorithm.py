@@ -13,7 +13,7 @@ class AdvantageLearning(DQN):
 
     def __init__(self, recipe, network):
         super().__init__(recipe, network)
-        self.usual_gap = 0.0  # any attribute is saved, and comes back on a resume
+        self.usual_gap = 0.0  # a number or a tensor is saved, and comes back on a resume
 
     def target(self, batch):
         q = self.recipe.to_values(self.ask(batch.observation).q)  # (batch, actions)

@@ -135,7 +135,7 @@ def latest_or_shipped(name: str, custom: bool = False) -> str:
     Runs with the user's own network count only if `custom`, as they need its class. A sweep's
     runs never count: the latest of them is an arbitrary point of its grid.
     """
-    for file in newest_first(name, "best.ckpt", sweeps=False):
+    for file in newest_first(name, "best.ckpt"):
         if custom or not saved_recipe(checkpoints.load(file), file).has_custom_network:
             return str(file.parent)
     return name

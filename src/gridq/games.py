@@ -29,8 +29,8 @@ class Named(NamedTuple):
     """An agent with a name. Without `make`, it is the file `NAME.ckpt` in the game's `weights`."""
 
     about: str
-    make: Callable[..., Agent] | None = None  # `make(seed)`, or with `uses`, `make(agent, seed)`
-    uses: str = ""  # the trained agent that it builds on; `NAME:RUN` gives it another
+    make: Callable[..., Agent] | None = None  # `make(seed)`
+    minor: bool = False  # `gridq agents` lists it only with --all
 
 
 @dataclass(frozen=True)

@@ -106,15 +106,17 @@ def test_two_factors_learn_the_true_q_for_any_rewards_and_discount(gamma, mine, 
     assert values == pytest.approx([safe + gamma * second, second, third], abs=0.03 * (win - mine))
 
 
-def test_later_looks_stop_at_the_first_doubtful_click():
-    """On one row of seven cells: a sure click, then a guess, then a look that must not count."""
-    boards = torch.full((1, 3, 1, 7), -1)
-    boards[0, :, 0, 0], boards[0, 1:, 0, 1], boards[0, 2, 0, 2] = 1, 1, 1
-    risk = torch.tensor([[[0, 0.01, *[0.5] * 5], [0, 0, 0.2, 0.3, 0.4, 0.4, 0.4], [0.9] * 7]])
-    clicked, no = torch.eye(7)[None, 1:4].bool(), torch.zeros(1, 3).bool()
+def test_later_looks_stop_at_a_doubtful_click_that_may_be_tied_to_the_cell():
+    """On one row of nine cells: a sure click, a guess beside it, and then a sure click far off."""
+    boards = torch.full((1, 4, 1, 9), -1)
+    for look, cell in enumerate([0, 1, 2, 8]):
+        boards[0, look:, 0, cell] = 1
+    risk = torch.tensor([[[0.01] * 9, [0, 0, 0.2, *[0.3] * 6], [0.01] * 9, [0.9] * 9]])
+    clicked, no = torch.eye(9)[None, [1, 2, 8, 4]].bool(), torch.zeros(1, 4).bool()
     notes = {"risk": risk, "clicked": clicked, "safe": clicked}
     looks = Batch((boards,), no, no, no, (), no, no, notes, {}, no)
     batch = looks.map(lambda part: part[:, 0])._replace(following=looks)
-    chance, news = FurtherClicks(sure_risk=0.02, later_looks=2).later(batch)
-    assert news[0].tolist() == [False, True, True, True, False, False, False]
-    assert chance[news].tolist() == pytest.approx([1, 1, 0.7])
+    chance, news = FurtherClicks(sure_risk=0.02, later_looks=3).later(batch)
+    # Cells 1 to 5 stop at the guess, when only those near cell 1 have news. The rest go on.
+    assert news[0].nonzero().flatten().tolist() == [1, 2, 3, 6, 7, 8]
+    assert chance[news].tolist() == pytest.approx([1, 1, 0.7, 0.1, 0.1, 1])

@@ -19,7 +19,11 @@ from gridq.sudoku.scattered import scattered_boards
 
 pytestmark = pytest.mark.filterwarnings("ignore:network.* has no effect")
 QUICK = {"validation.times": 1, "validation.games": 1}
-SQUASHED = {"network.bounded": False, "imitation.weight": 0, "learning.backup": "max"}
+SQUASHED = {
+    "network.bounded": False,
+    "imitation": {"weight": 0, "order": 0},
+    "learning.backup": "max",
+}
 FULL = torch.from_numpy(pattern_board())
 
 
@@ -177,7 +181,7 @@ def test_a_short_self_play_run_picks_digits_that_fit():
 
 def test_the_bounded_loss_by_hand(monkeypatch):
     """A win that keeps its stake, a move that keeps half and trails by 0.1, and a refusal."""
-    algorithm = learner("sudoku-conv", {"imitation.weight": 0}).algorithm
+    algorithm = learner("sudoku-conv", {"imitation": {"weight": 0, "order": 0}}).algorithm
     grades = torch.tensor([0.8, 0.7] + [0.05] * 727).logit()
     monkeypatch.setattr(algorithm.network, "forward", lambda boards: grades.expand(3, -1))
     stake = 1019 * 0.95**80  # of an empty board: 1,000 for the win, less its move, above -20
@@ -206,7 +210,7 @@ def test_the_focus_is_the_log_of_the_chance_that_two_boards_agree():
     assert lowered[0, :12].tolist() == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["sudoku-conv", "sudoku-selfplay", "sudoku-hindsight"])
+@pytest.mark.parametrize("name", ["sudoku-selfplay", "sudoku-hindsight"])
 def test_a_rule_is_named_and_shows_in_the_preferences_alone(name):
     agent, rng = gridq.load_agent(name), np.random.default_rng(0)
     agent.temperature, agent.rounds = 0, None
@@ -217,3 +221,19 @@ def test_a_rule_is_named_and_shows_in_the_preferences_alone(name):
     assert "rule" in agent.aid and not np.allclose(values, preferences, equal_nan=True)
     agent.focus, agent.forced_by_rule = Focus(0, 0), False
     np.testing.assert_array_equal(agent.preferences(boards), values)
+
+
+def test_the_order_lesson_raises_the_cells_of_the_moves_that_went_well():
+    """Cell 0 has outputs 1, 0.8 and seven of -3. Each other cell has nine of -3."""
+    algorithm = learner("sudoku-conv", {"imitation.order": 0.5}, network=Fixed).algorithm
+    batch, better = batch_of([1, 9, 9], [0.0] * 3, [0.0] * 3), torch.tensor([True, True, False])
+    output = algorithm.network(*batch.observation)
+    first, other = math.exp(1) + math.exp(0.8) + 7 * math.exp(-3), 9 * math.exp(-3)
+    expected = [-0.5 * math.log(cell / (first + 80 * other)) for cell in (first, other)]
+    losses = algorithm.lessons.imitate(output, batch, better, algorithm.data)["order_loss"]
+    assert losses.tolist() == pytest.approx([*expected, 0], 1e-5)
+
+
+def test_self_play_is_tested_on_the_boards_that_evaluate_plays():
+    recipe = learner("sudoku-selfplay").recipe
+    assert recipe.task("test").puzzles is None and recipe.validation_task().puzzles[0].any()

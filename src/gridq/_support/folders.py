@@ -79,10 +79,10 @@ def new_run(config: str, run: str | None, reuse_unsaved: bool = False) -> RunFol
     return next(folders for name in names if (folders := RunFolders(config, name)).claim())
 
 
-def newest_first(config: str, having: str, sweeps: bool = True) -> list[Path]:
-    """The files named `having` in the runs of `config`, by when they were written."""
+def newest_first(config: str, having: str) -> list[Path]:
+    """The files named `having` in the runs of `config` that no sweep made, the latest first."""
     runs = Path("checkpoints", config).glob("*")
-    files = [run / having for run in runs if sweeps or not re.search(r",seed=\d+$", run.name)]
+    files = [run / having for run in runs if not re.search(r",seed=\d+$", run.name)]
     files = [file for file in files if file.is_file()]
     return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file), reverse=True)
 

@@ -1,7 +1,9 @@
 """`gridq evaluate`."""
 
 import json
+import sys
 from argparse import Namespace
+from contextlib import redirect_stdout
 from typing import Any
 
 from gridq.cli.parser import JUDGING
@@ -12,9 +14,10 @@ from gridq.games import all_options
 
 def run(arguments: Namespace) -> None:
     options = judging_options(arguments)
-    result = evaluate(
-        arguments.agent, as_validated=arguments.as_validated, diagnose=arguments.diagnose, **options
-    )
+    options |= {"as_validated": arguments.as_validated, "diagnose": arguments.diagnose}
+    # With --json, nothing that a user's agent prints may come between.
+    with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
+        result = evaluate(arguments.agent, **options)
     if arguments.json:
         print(json.dumps(result))
         return

@@ -19,7 +19,7 @@ from gridq.config.recipes import find_config, recipe_for
 from gridq.display.output import show
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.runs.pool import Pool, start  # noqa: F401  `start` was released here
+from gridq.runs.pool import Pool
 
 REFERENCE, CONV, SELFPLAY = CONFIGS = ("sudoku-reference", "sudoku-conv", "sudoku-selfplay")
 REFERENCE_STEPS = 4000  # of its 100,000, which end no better
@@ -50,7 +50,7 @@ def run_all(waiting: list[list[str]], meanwhile: Callable[[str], object] | None 
     Once a core is free for good, `meanwhile` gets the name of each config that has trained.
     """
     trained = []
-    with Pool(waiting, AT_ONCE, echo=True) as pool:
+    with Pool(waiting, AT_ONCE) as pool:
         for ended in pool:
             if ended.status:
                 return ended.status
@@ -115,7 +115,7 @@ def train_and_report(argv: list[str]) -> int:
         recipe_for(find_config(name), arguments.overrides, arguments.network, arguments.algorithm)
 
     resuming = arguments.resume or arguments.resume_or_start
-    begun = [file for name in CONFIGS for file in newest_first(name, "last.ckpt", sweeps=False)]
+    begun = [file for name in CONFIGS for file in newest_first(name, "last.ckpt")]
     latest = max(begun, key=os.path.getmtime).parent.name if begun and resuming else None
     run = arguments.run or latest or f"{datetime.now():%Y%m%d-%H%M%S}"
     if arguments.resume and not any(RunFolders(name, run).last.exists() for name in CONFIGS):

@@ -101,7 +101,8 @@ def _as_validated(source: Source, loaded: Loaded) -> Row:
     for rank in range(processes):
         agent.reseed(validation.tie_seed(loaded.steps))
         place = rank, processes, rollout.plays_on_cpu(agent)
-        for boards in filter(None, validation.board_groups(recipe.validation.games, *place)):
+        groups = validation.board_groups(recipe.validation.games, *place)
+        for boards in filter(None, (validation.among(task, each) for each in groups)):
             for outcome in task.play(agent, boards):
                 result.add(outcome)
     return result.summary() | {"source": loaded.source, "split": "validation", "as_validated": True}

@@ -1,7 +1,7 @@
 """How a run is validated, in one place, so that `evaluate --as-validated` plays the same games."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, inf
 from statistics import fmean
 
 from gridq.errors import Interrupted
@@ -24,6 +24,11 @@ def board_groups(games: int, rank: int = 0, processes: int = 1, on_cpu: bool = T
     return [mine[start : start + size] for start in range(0, ceil(games / processes), size)]
 
 
+def among(task: Task, numbers: Sequence[int]) -> list[int]:
+    """A file may have fewer boards than a run asks for."""
+    return [number for number in numbers if number < (getattr(task, "size", None) or inf)]
+
+
 class Trial:
     """One agent's games on one task. A signal handler may abandon them at any moment."""
 
@@ -35,7 +40,7 @@ class Trial:
     def play(self, numbers: Sequence[int]) -> None:
         try:
             self.playing = True
-            if numbers and not self.abandoned:
+            if (numbers := among(self.task, numbers)) and not self.abandoned:
                 self.played += self.measured(numbers)
             self.playing = False
         except Interrupted:

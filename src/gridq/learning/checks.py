@@ -78,7 +78,7 @@ def _check_parts(recipe: NeuralRecipe, output: Output, name: str) -> None:
     if output.win is not None and not (head and head.learns_win):
         raise InputError(f"{name} gives a win value, which only network.win_value would train")
     if not output.drafts and (lessons := recipe.make_lessons()) and lessons.needs_drafts:
-        say(f"{name} gives no fits, so it has no lessons from won boards and no play.focus.")
+        say(f"{name} gives no fits, so it has no lessons from the boards that it wins.")
 
 
 def _check_variant(recipe: NeuralRecipe, variant: type[DQN]) -> None:

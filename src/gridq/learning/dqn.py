@@ -23,6 +23,8 @@ from gridq.protocols import Batch, Observation, Output, Step, Training
 from gridq.scales import Chance, Scale
 from gridq.settings import NeuralRecipe
 
+Losses = dict[str, Tensor]  # each (batch,) or one number, by its name in TensorBoard
+
 
 class DQN(Algorithm):
     """Learns Q(s, a) = reward + discount x max Q(s', .) for the moves that it made.
@@ -91,15 +93,14 @@ class DQN(Algorithm):
         """The mean distance between Q for the moves in `batch` and their `target`."""
         if target.shape != batch.action.shape:  # the loss would broadcast it
             raise InputError(f"target and next_value must be (batch,), not {tuple(target.shape)}")
-        output, lesson_loss = self.lessons.study(self.network, batch, self.data)
+        output, further = self.lessons.study(self.network, batch, self.data)
         with torch.no_grad():
             q = of_moves(self.q_head.values(output, batch.observation), batch.action)
+        further |= self.lessons.imitate(output, batch, target > q, self.data)
         possible = self.q_head.clip(target, batch)
         losses = self.q_head.loss(output, batch, possible, self.data)
-        self.record(mean_q=q, clipped=(target - possible).abs() > TIE)
-        if lesson_loss is not None:
-            self.record(q_loss=losses, lesson_loss=lesson_loss)
-            losses = losses + lesson_loss
+        self.record(mean_q=q, clipped=(target - possible).abs() > TIE, q_loss=losses, **further)
+        losses = sum(further.values(), losses)
         if batch.weight is None:
             return losses.mean()
         self.data.buffer.prioritize(batch, (target - q).float())  # by the TD error
@@ -243,8 +244,10 @@ class Lessons:
     def watch(self, observation: Observation, step: Step, data: Training) -> None:
         """Called after each turn of the training games."""
 
-    def study(
-        self, network: nn.Module, batch: Batch, data: Training
-    ) -> tuple[Output, Tensor | None]:
-        """The network's output for `batch`, and any further loss. One pass may serve both."""
-        return as_output(network(*batch.observation)), None
+    def study(self, network: nn.Module, batch: Batch, data: Training) -> tuple[Output, Losses]:
+        """The network's output for `batch`, and any further losses. One pass may serve both."""
+        return as_output(network(*batch.observation)), {}
+
+    def imitate(self, output: Output, batch: Batch, better: Tensor, data: Training) -> Losses:
+        """Any that come from the (batch,) moves that did `better` than the network expected."""
+        return {}

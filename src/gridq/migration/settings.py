@@ -10,7 +10,7 @@ from typing import Any
 Flat = dict[str, Any]  # settings by their dotted names
 
 RENAMED = {"network.focus": "play.focus", "network.outlying_focus": "play.outlying_focus"}
-NOTED = {"learning.stored_values": True, "learning.target_update_interval": 0}
+NOTED: Flat = {"learning.stored_values": True, "learning.target_update_interval": 0}
 NOTED |= {"learning.double_dqn": False, "learning.tau": 1.0}
 NO_FITS = {"play.focus": 0.0, "imitation.weight": 0.0}
 
@@ -30,7 +30,7 @@ def with_parts(file: dict[str, Any]) -> dict[str, Any]:
 
 
 def _flattened(section: dict[str, Any], prefix: str = "") -> Flat:
-    flat = {}
+    flat: Flat = {}
     for name, value in section.items():
         flat |= (
             _flattened(value, f"{prefix}{name}.")
@@ -75,7 +75,7 @@ def _several_clicks(flat: Flat) -> bool:
 
 
 def _self_play(flat: Flat) -> Flat:
-    changes = NOTED | {"kind": "sudoku", "game.start": "own", "learning.backup": "softmax"}
+    changes: Flat = NOTED | {"kind": "sudoku", "game.start": "own", "learning.backup": "softmax"}
     changes |= {"network.fit": True, "network.bounded": False}
     if flat.get("network.name") == "custom" or not flat.get("play.focus"):
         changes |= {"play.focus": 0.0, "play.outlying_focus": 0.0}

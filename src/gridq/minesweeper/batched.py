@@ -15,19 +15,19 @@ from gridq.protocols import Batch, Observation, Step
 
 
 @constant
-def band(size: int, device: torch.device) -> Tensor:
-    """(size, size): ones on the diagonal and beside it."""
-    return torch.ones(size, size, device=device).triu(-1).tril(1)
+def band(size: int, reach: int, device: torch.device) -> Tensor:
+    """(size, size): ones on the diagonal, and as far as `reach` beside it."""
+    return torch.ones(size, size, device=device).triu(-reach).tril(reach)
 
 
-def window_sum(grid: Tensor) -> Tensor:
-    """Sum of each cell's 3x3 window, in float32: (N, H, W) -> (N, H, W).
+def window_sum(grid: Tensor, reach: int = 1) -> Tensor:
+    """Sum of each cell's window, 3x3 by default, in float32: (N, H, W) -> (N, H, W).
 
     Two matrix products are several times quicker than adding shifted copies or pooling.
     """
     _, rows, columns = grid.shape
     with torch.autocast(grid.device.type, enabled=False):
-        return band(rows, grid.device) @ (grid.float() @ band(columns, grid.device))
+        return band(rows, reach, grid.device) @ (grid.float() @ band(columns, reach, grid.device))
 
 
 def symmetries(rows: int, columns: int, device: torch.device) -> Tensor:

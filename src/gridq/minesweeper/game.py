@@ -42,26 +42,28 @@ GAME = Game(
         "minesweeper-tabular": Named(
             "the original's Q-table, as it describes it; trained on 5x5/3"
         ),
-        "minesweeper-tabular-7x7": Named("the original's Q-table, trained on 7x7/5"),
-        "minesweeper-tabular-tuned": Named("that table with three changes; trained on 5x5/3"),
+        "minesweeper-tabular-7x7": Named("the original's Q-table, trained on 7x7/5", minor=True),
+        "minesweeper-tabular-tuned": Named("that table with three changes", minor=True),
         "minesweeper-dqn": Named("a convolutional network that learns from rewards alone"),
+        "minesweeper-dqn-plain": Named("that network with the table's discount; not shipped"),
         "minesweeper-hindsight": Named(
             "a network with a win value; learns from the mines, and the shipped one from a solver"
         ),
         "minesweeper-lookahead": Named(
             "a solver: exact risks, a look-ahead and an exact end game; no network",
             later("gridq.minesweeper.solvers.lookahead:LookaheadAgent"),
+            minor=True,
         ),
         "minesweeper-optimal": Named(
             "a solver: perfect play, on small boards such as 5x5/3 and 7x7/5",
             later("gridq.minesweeper.solvers.optimal:OptimalAgent"),
         ),
         "minesweeper-demo": Named(
-            "a small minesweeper-hindsight that trains in seconds; not shipped"
+            "a small minesweeper-hindsight; trains in seconds, and is not shipped", minor=True
         ),
-        "minesweeper-dqn-textbook": Named("the DQN of every course; not shipped"),
+        "minesweeper-dqn-textbook": Named("the DQN of every course; not shipped", minor=True),
         "minesweeper-random": Named(
-            "baseline: any hidden cell", later("gridq.minesweeper.agents:RandomClicker")
+            "baseline: any hidden cell", later("gridq.minesweeper.agents:RandomClicker"), minor=True
         ),
         "minesweeper-exact": Named(
             "baseline, a solver: the lowest exact mine probability",

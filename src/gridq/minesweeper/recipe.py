@@ -329,8 +329,7 @@ class MinesweeperRecipe(_OnBoards, NeuralRecipe):
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
         from gridq.minesweeper.neural.agent import NetworkAgent
 
-        plain = {"rounds": None, "symmetries": False} if quick or self.has_custom_network else {}
-        return NetworkAgent(network, self.make_head(), seed, **dict(self.play) | plain, recipe=self)
+        return NetworkAgent(network, self.make_head(), seed, self, quick or self.has_custom_network)
 
 
 def return_range(game: GameSettings, learning: Learning) -> tuple[float, float]:

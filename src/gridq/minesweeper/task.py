@@ -180,7 +180,7 @@ class MinesweeperTask:
         for _ in range(self.move_limit):
             seen = self.observe([game])
             cell = int(player.act(*seen, self.board.first_click)[0])
-            yield frame(game, player.values(*seen)[0], cell)
+            yield frame(game, player.preferences(*seen)[0], cell)
             game.step(cell)
             if game.done:
                 yield frame(game, cell=cell)

@@ -19,11 +19,11 @@ class Pool:
     """Iterate over it inside `with`, to get the commands as they end.
 
     Leaving the block, for whatever reason, asks those still running to stop, and waits while they
-    save. With `echo`, their output goes to stderr in whole lines, so they can share a terminal.
+    save. Their output goes to stderr in whole lines, so they can share a terminal.
     """
 
-    def __init__(self, commands: Sequence[Sequence[str]], at_once: int, echo: bool = False) -> None:
-        self.waiting, self.at_once, self.echo = deque(enumerate(commands)), at_once, echo
+    def __init__(self, commands: Sequence[Sequence[str]], at_once: int) -> None:
+        self.waiting, self.at_once = deque(enumerate(commands)), at_once
         self.running: dict[int, tuple[subprocess.Popen[str], Thread]] = {}
 
     def __enter__(self) -> Self:
@@ -35,7 +35,7 @@ class Pool:
         while self.waiting or self.running:
             if self.waiting and len(self.running) < self.at_once:
                 number, words = self.waiting.popleft()
-                self.running[number] = start(words, self.echo)
+                self.running[number] = start(words)
             for number, (process, reader) in list(self.running.items()):
                 if (status := process.poll()) is not None:
                     reader.join()
@@ -53,7 +53,7 @@ class Pool:
             signal.signal(signal.SIGTERM, self.handler or signal.SIG_DFL)
 
 
-def start(words: Sequence[str], echo: bool) -> tuple[subprocess.Popen[str], Thread]:
+def start(words: Sequence[str]) -> tuple[subprocess.Popen[str], Thread]:
     """Start `gridq WORDS`, and a thread that reads its output."""
     process = subprocess.Popen(
         [sys.executable, "-m", "gridq", *words],
@@ -69,7 +69,7 @@ def start(words: Sequence[str], echo: bool) -> tuple[subprocess.Popen[str], Thre
         assert process.stdout is not None
         with process.stdout as lines:
             for line in lines:
-                sys.stderr.write(line * echo)
+                sys.stderr.write(line)
 
     reader = Thread(target=read)
     reader.start()

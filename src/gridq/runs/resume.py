@@ -43,7 +43,7 @@ def stored_config(source: str | Path, run_of: Callable[[str], RunFolders | None]
 def find_run(name: str, run: str | None, required: bool = True) -> RunFolders | None:
     """The named run, or else the user's own latest, if it has a checkpoint to resume from."""
     if run is None:
-        files = newest_first(name, "last.ckpt", sweeps=False)
+        files = newest_first(name, "last.ckpt")
         if not files and required:
             raise InputError(f"nothing to resume: checkpoints/{name}/ has no run outside a sweep")
         return RunFolders(name, files[0].parent.name) if files else None

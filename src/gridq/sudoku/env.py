@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium import spaces
 
 from gridq.environment import GridEnv, whole_number
 from gridq.errors import InputError, unknown
 from gridq.protocols import Frame
-from gridq.sudoku.agents import checked
-from gridq.sudoku.constraints import options as options_on
+from gridq.sudoku.agents import checked, options_of
 from gridq.sudoku.drawing import frame
 from gridq.sudoku.grid import Grid, as_grid
 from gridq.sudoku.puzzles.formats.cells import Notation, from_cells
@@ -77,9 +75,7 @@ class SudokuEnv(GridEnv):
         return self.game.observe(), reward, self.game.done, False, self.info()
 
     def action_masks(self) -> np.ndarray:
-        legal = options_on(
-            torch.from_numpy(self.game.board[None]), not self.strict, self.grid
-        ).legal
+        legal = options_of(self.game.board[None], self.grid, overwrite=not self.strict).legal
         return legal[0].numpy() & ~self.game.givens.repeat(self.grid.size)
 
     def frame(self) -> Frame:

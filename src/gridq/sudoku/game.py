@@ -21,7 +21,9 @@ GAME = Game(
         "sudoku-selfplay": Named(
             "fills empty and open boards, but few puzzles; learns from its own games"
         ),
-        "sudoku-dqn": Named("a constraint network that creates boards; learns from rewards"),
+        "sudoku-dqn": Named(
+            "a constraint network that creates boards; learns from rewards", minor=True
+        ),
         "sudoku-hindsight": Named(
             "solves puzzles on plain grids up to 10x10; learns from solutions"
         ),
@@ -30,11 +32,12 @@ GAME = Game(
             later("gridq.sudoku.puzzles.search_agent:SearchAgent"),
         ),
         "sudoku-random": Named(
-            "baseline: any legal move", later("gridq.sudoku.agents:RandomFiller")
+            "baseline: any legal move", later("gridq.sudoku.agents:RandomFiller"), minor=True
         ),
         "sudoku-fewest": Named(
             "baseline: a random candidate of the tightest constraint",
             later("gridq.sudoku.agents:FewestAgent"),
+            minor=True,
         ),
     },
     compared=("sudoku-fewest", "sudoku-conv", "sudoku-selfplay"),

@@ -131,6 +131,9 @@ class Imitation(Section):
     batch_size: Annotated[int, Needs("imitation.weight")] = Field(
         default=16, ge=1, le=65_536, description="parts of won boards a step"
     )
+    order: float = Field(
+        default=0.0, ge=0, description="weight of imitating the cells of its moves that went well"
+    )
 
 
 class EmptyStarts(Exploration):
@@ -275,13 +278,14 @@ class SudokuRecipe(NeuralRecipe):
         from gridq.sudoku.neural.won_boards import WonBoards
 
         game, imitation = self.game, self.imitation
-        if not (imitation.weight or game.start == "own"):
+        if not (imitation.weight or imitation.order or game.start == "own"):
             return None
         return WonBoards(
             self.grid,
             game.pool,
             imitation.weight,
             imitation.batch_size,
+            imitation.order,
             forced_moves=game.forced_moves > 0,
             restarts=game.start == "own",
             from_empty=round(self.exploration.from_empty * self.replay.games),
@@ -373,10 +377,10 @@ class SudokuRecipe(NeuralRecipe):
     def validation_task(self, state: dict[str, Tensor] | None = None) -> Task:
         if self.game.puzzles is None or self.validation.puzzles == "generated":
             return self.task("validation")
-        from gridq.sudoku.starts import HeldOut
+        from gridq.sudoku.task import SudokuTask
 
         held_out: Any = state["held_out"] if state else self.data_set()[1]
-        return HeldOut(held_out.cpu().numpy(), self.boards(), as_grid(self.game.grid))
+        return SudokuTask(held_out.cpu().numpy(), self.boards(), as_grid(self.game.grid))
 
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> NetworkAgent:
         from gridq.sudoku.neural.agent import NetworkAgent

@@ -1,24 +1,22 @@
 """The boards that training games start from: generated ones, or a user's own puzzles."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from math import ceil
-from typing import Any
 
 import numpy as np
 import torch
 
 from gridq.display.progress import ProgressBar, say
 from gridq.errors import InputError
-from gridq.protocols import Outcome
 from gridq.sudoku.batched import Starts
 from gridq.sudoku.grid import Grid, find_clash
 from gridq.sudoku.mix import Mix, grids_of, joined
 from gridq.sudoku.puzzles import generator
 from gridq.sudoku.puzzles.formats import Entry, read_puzzles
 from gridq.sudoku.puzzles.solver import first_solutions
-from gridq.sudoku.task import SudokuTask, read_boards
+from gridq.sudoku.task import is_for, read_boards
 
 HELD_OUT = 10  # one in so many of a file's puzzles is kept for validation
 THREADS_FROM = 20_000  # threads pay only for the large pools that would leave a GPU waiting
@@ -92,13 +90,6 @@ def solved_starts(entries: list[Entry], grid: Grid) -> Starts:
     return Starts(torch.tensor(boards, device="cpu"), torch.tensor(solutions, device="cpu"))
 
 
-class HeldOut(SudokuTask):
-    """Validation puzzles, of which there may be fewer than a run asks for."""
-
-    def play(self, agent: Any, numbers: Sequence[int]) -> list[Outcome]:
-        return super().play(agent, [number for number in numbers if number < (self.size or 0)])
-
-
 def usable_cores() -> int:
     """Under SLURM, this job's share of the machine."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -111,8 +102,12 @@ def _boards(
     unknown = np.zeros(grid.cells, np.int8)
     if kind == "puzzles":
         threads = usable_cores() if count > THREADS_FROM else 1
-        for puzzle, solution in generator.stuck_puzzles(rng, count, threads, grid):
-            yield _at_first_choice(puzzle, grid), solution
+        while count:
+            for puzzle, solution in generator.stuck_puzzles(rng, count, threads, grid):
+                start = _at_first_choice(puzzle, grid)
+                if is_for("training", puzzle, grid) and is_for("training", start, grid):
+                    count -= 1
+                    yield start, solution
         return
     for _ in range(count):
         if kind == "practice":

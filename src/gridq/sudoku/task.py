@@ -100,7 +100,7 @@ class SudokuTask:
         while not game.done:
             seen = game.board[None], game.givens[None]
             action = int(player.act(*seen, **grid_argument(self.grid))[0])
-            values = player.values(*seen, **grid_argument(self.grid))[0]
+            values = player.preferences(*seen, **grid_argument(self.grid))[0]
             yield frame(game, None if np.isnan(values).all() else values, action)
             game.step(action)
         yield frame(game)
@@ -157,14 +157,23 @@ class GeneratedPuzzles:
     grid: Grid = STANDARD
 
     def __getitem__(self, number: int) -> np.ndarray:
-        return _puzzle(derive_seed("puzzle", self.split, self.seed, number), self.grid)
+        return _puzzle(derive_seed("puzzle", self.split, self.seed, number), self.grid, self.split)
 
 
 @lru_cache(maxsize=4096)
-def _puzzle(seed: int, grid: Grid) -> np.ndarray:
+def _puzzle(seed: int, grid: Grid, split: str) -> np.ndarray:
     from gridq.sudoku.puzzles.generator import stuck_puzzle  # Numba is slow to import
 
-    return stuck_puzzle(np.random.default_rng(seed), grid)[0]
+    rng = np.random.default_rng(seed)
+    while not is_for(split, puzzle := stuck_puzzle(rng, grid)[0], grid):
+        pass
+    return puzzle
+
+
+def is_for(split: str, puzzle: np.ndarray, grid: Grid) -> bool:
+    """A small grid has so few puzzles that random ones would repeat, so each has its own split."""
+    splits = ("test", "validation", "training", "training")
+    return grid.size > 6 or splits[derive_seed(to_line(puzzle)) % len(splits)] == split
 
 
 @dataclass(frozen=True)

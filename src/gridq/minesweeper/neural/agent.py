@@ -31,31 +31,22 @@ REGION, REGION_RISK = 9, 0.003  # a training board's side, and the most risk of 
 class NetworkAgent(MinesweeperAgent):
     """Opens the cell with the highest Q. No solver helps it.
 
-    It thinks for `rounds` rounds, and with `symmetries` averages over so many `views` of the board.
+    Unless it is `quick`, it thinks for `play.rounds` and averages over `play.views` of the board.
     To play whole games sooner, `plan` first takes a quick look for cells under `sure_risk`.
     """
 
     opens_by_rule = True
 
-    def __init__(
-        self,
-        network: nn.Module,
-        head: Head,
-        seed: int,
-        sure_risk: float,
-        rounds: int | None,
-        symmetries: bool,
-        views: int,
-        near_tie: float,
-        recipe: Any,
-    ) -> None:
+    def __init__(self, network: nn.Module, head: Head, seed: int, recipe: Any, quick: bool) -> None:
         super().__init__(seed)
-        self.network, self.head, self.recipe = network, head, recipe
-        self.sure_risk, self.rounds, self.views = sure_risk, rounds, views if symmetries else 1
-        self.near_tie, self.rewards = near_tie, recipe.game.rewards.parsed()
+        self.network, self.head, self.recipe, play = network, head, recipe, recipe.play
+        self.sure_risk, self.near_tie = play.sure_risk, play.near_tie
+        self.rounds = None if quick else play.rounds
+        self.views = play.views if play.symmetries and not quick else 1
+        self.rewards = recipe.game.rewards.parsed()
         looks_ahead = recipe.learning.target == "rewards" or recipe.network.win_value
         self.discount = recipe.learning.gamma if looks_ahead else 0.0
-        self.aid = f"{NEAR_TIE} (play.near_tie)" if near_tie else ""
+        self.aid = f"{NEAR_TIE} (play.near_tie)" if self.near_tie else ""
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         return self.head.values(self.look_harder(boards, mines), ()).numpy()
@@ -170,7 +161,7 @@ class NetworkAgent(MinesweeperAgent):
             q, win, _ = self.run_network(seen, mines, **extra)
             logits = torch.stack([q] if win is None else [q, win]).unflatten(2, seen.shape[1:])
             outputs.append((logits.mT if turned else logits).flip(flips).flatten(2))
-        return Output(*torch.stack(outputs).mean(dim=0))  # type: ignore[arg-type]
+        return Output(*torch.stack(outputs).mean(dim=0))
 
     def program(self, grid: None) -> Program:
         boards, mines = self.recipe.example()[0]

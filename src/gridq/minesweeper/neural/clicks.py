@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq.learning.algorithm import Choice
-from gridq.learning.dqn import Explorer, Head, Lessons, Opinion
+from gridq.learning.dqn import Explorer, Head, Lessons, Losses, Opinion
 from gridq.learning.policy import as_output, sure_moves
 from gridq.minesweeper.batched import window_sum
 from gridq.minesweeper.neural.two_factors import safety_losses
@@ -18,6 +18,7 @@ from gridq.protocols import Batch, Output, Step, Training
 APART = 5  # a scout tries one cell in a window of this side, as neighbours' risks depend on it
 FAR = 0.1  # it tries a cell that is beside no number this much less often
 CURIOSITY = 0.02  # so that what the network is sure of still gets tried
+TIED = 3  # a click beside a number may say something of the cells this near to it
 REACH = 2  # a later look has news of the cells this near to one that has opened
 
 
@@ -82,42 +83,44 @@ class FurtherClicks(Lessons):
     """Each further click's own result teaches its risk.
 
     A click would be paid the same now as after some safe ones. So with `later_looks`, a cell's risk
-    also learns from what the agent made of it when it next had to take a chance. That is
+    also learns from what the agent made of it some looks later. That is
     bootstrapping, and it passes what short chains of reasoning find on to long ones.
     """
 
     def __init__(self, sure_risk: float, later_looks: int) -> None:
         self.sure_risk, self.moves_ahead = sure_risk, later_looks and later_looks + 1
 
-    def study(self, network: nn.Module, batch: Batch, data: Training) -> tuple[Output, Tensor]:
+    def study(self, network: nn.Module, batch: Batch, data: Training) -> tuple[Output, Losses]:
         output = as_output(network(*batch.observation))
         safe, known = batch.notes["safe"].float(), batch.notes["clicked"]
         if self.moves_ahead:
             later, news = self.later(batch)
             safe, known = torch.where(known, safe, later), known | news
         known = known.scatter(1, batch.action[:, None], False)  # the head learns that one
-        return output, (safety_losses(output, safe) * known).sum(dim=1)
+        return output, {"risk_loss": (safety_losses(output, safe) * known).sum(dim=1)}
 
     def later(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each cell's chance of being safe at a later look, and whether that is news.
 
-        Both are (batch, cells). It stops at the first doubtful click, since only the games that
-        survive one go on, and they are no fair sample of the cells near it.
+        Both are (batch, cells). A cell is followed only as far as a doubtful click that may be tied
+        to it. The games that survive that click are no fair sample of the cell.
         """
         looks = batch.following
         assert looks is not None and looks.cut is not None
-        boards, notes = looks.observation[0], looks.notes  # (batch, looks, ...)
-        begun = (boards != HIDDEN).flatten(2).any(dim=2)  # the first click moves the mines
-        doubtful = (notes["clicked"] & (notes["risk"] > self.sure_risk)).any(dim=2)
-        going = begun & ~(doubtful | looks.ended | looks.cut)
-        last = going[:, :-1].long().cumprod(dim=1).sum(dim=1)
-        rows = torch.arange(len(last), device=last.device)
+        shown, notes = looks.observation[0] != HIDDEN, looks.notes  # (batch, looks, ...)
+        doubtful = (notes["clicked"] & (notes["risk"] > self.sure_risk)).view_as(shown)
+        tied = _within(TIED, doubtful & _within(1, shown)).flatten(2)
+        begun = shown.flatten(2).any(dim=2)  # the first click moves the mines
+        going = ~tied & (begun & ~looks.ended & ~looks.cut)[..., None]
+        last = going[:, :-1].cumprod(dim=1).sum(dim=1, keepdim=True)
 
-        hidden = batch.observation[0] == HIDDEN
-        opened = hidden & (boards[rows, last] != HIDDEN)
-        clicked, safe, risk = (notes[name][rows, last] for name in ("clicked", "safe", "risk"))
-        chance = torch.where(
-            clicked | opened.flatten(1), safe | opened.flatten(1), 1 - risk.float()
-        )
-        near = F.max_pool2d(opened.float(), 2 * REACH + 1, 1, REACH) > 0
-        return chance, (near & hidden).flatten(1) | clicked
+        opened = shown & ~shown[:, :1]
+        chance = torch.where(notes["clicked"], notes["safe"], 1 - notes["risk"].float())
+        chance = chance.masked_fill(opened.flatten(2), 1)
+        news = (_within(REACH, opened).flatten(2) | notes["clicked"]) & ~shown[:, :1].flatten(2)
+        return chance.gather(1, last)[:, 0], news.gather(1, last)[:, 0]
+
+
+def _within(distance: int, cells: Tensor) -> Tensor:
+    """(batch, looks, H, W): the cells that are at most so far from any of these."""
+    return window_sum(cells.flatten(0, 1), distance).view_as(cells) > 0

@@ -1,7 +1,7 @@
 """Lessons from the boards that the agent has won. They need no solver and no generated grid.
 
 Shown part of a won board, the network says which moves belong to the whole: their fit. That labels
-every move at once. It cannot teach which move to make first, and that is what Q adds.
+every move at once. A second lesson is about which cell to fill first.
 """
 
 from dataclasses import dataclass
@@ -12,12 +12,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq._support.tensor_cache import constant
-from gridq.learning.dqn import Lessons
+from gridq.learning.dqn import Lessons, Losses
 from gridq.learning.policy import as_output
 from gridq.protocols import Batch, Observation, Output, Step, Training
 from gridq.sudoku.constraints import layout_of
 from gridq.sudoku.grid import Grid
 from gridq.sudoku.mix import Mix, grids_of
+from gridq.sudoku.neural.graphs import ILLEGAL
 from gridq.sudoku.scattered import digit_scale
 
 # Numbers of digits on 9x9. `digit_scale` turns them into those of another grid.
@@ -34,6 +35,7 @@ class WonBoards(Lessons):
     pool: int
     weight: float  # of the loss
     batch_size: int
+    order: float  # the weight of the other loss
     forced_moves: bool  # half the lessons have their forced moves played
     restarts: bool  # half the new games start from part of a won board
     from_empty: int  # so many games always start from an empty board
@@ -64,22 +66,35 @@ class WonBoards(Lessons):
             first = torch.arange(len(done), device=done.device) < self.from_empty
             games.start_from(games.observe()[0].clamp(max=0), done & first)
 
-    def study(
-        self, network: nn.Module, batch: Batch, data: Training
-    ) -> tuple[Output, Tensor | None]:
+    def study(self, network: nn.Module, batch: Batch, data: Training) -> tuple[Output, Losses]:
         if not self.weight:
             return super().study(network, batch, data)
         (parts, wholes), replayed = self.draw(data), len(batch.action)
         output = as_output(network(torch.cat([batch.observation[0], parts])))
         own = Output(output.q[:replayed])
         if not output.drafts:  # a user's network need not have fits
-            return own, None
+            return own, {}
         fits = output.drafts[-1][replayed:].float()
         missing = layout_of(self.grid, fits.device).one_hot(wholes - parts)
         # Until the first win the wholes are empty, and teach nothing.
         labelled = data.allowed((parts,)) & missing.any(dim=1, keepdim=True)
         losses = F.binary_cross_entropy_with_logits(fits, missing.float(), reduction="none")
-        return own, self.weight * (losses * labelled).sum() / labelled.sum().clamp(min=1)
+        loss = (losses * labelled).sum() / labelled.sum().clamp(min=1)
+        return own, {"imitation_loss": self.weight * loss}
+
+    def imitate(self, output: Output, batch: Batch, better: Tensor, data: Training) -> Losses:
+        """Raise the cell of each such move above the other cells (Oh et al., 2018).
+
+        From a nearly empty board almost every move can still win, so Q alone leaves the order of
+        the cells to noise, and some orders end in a trap 30 moves later. This makes a habit of an
+        order that goes well.
+        """
+        if not self.order:
+            return {}
+        logits = output.q.float().masked_fill(~data.allowed(batch.observation), ILLEGAL)
+        cells = logits.unflatten(1, (-1, self.grid.size)).logsumexp(dim=2)
+        losses = F.cross_entropy(cells, batch.action // self.grid.size, reduction="none")
+        return {"order_loss": self.order * losses * better}
 
     def draw(self, data: Training) -> tuple[Tensor, Tensor]:
         """Parts of won boards, half of them a game's first moves, and those boards whole."""
