@@ -5,4 +5,4 @@ game: {pool: 20000}
 learning: {learning_rate: 8.0e-3}
 replay: {buffer_size: 10000}
 exploration: {fraction: 0.02}
-validation: {times: 4, games: 200}
+validation: {times: 2, games: 200, keep: last}

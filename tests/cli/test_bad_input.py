@@ -46,7 +46,7 @@ def assert_refused(gridq, command, cause):
         ("train sudoku-dqn --steps true", "steps"),
         ("train sudoku-dqn --minutes -1", "minutes"),
         ("train sudoku-dqn --steps 5 --minutes 1", "not both"),
-        ("train sudoku-dqn --game.rewards.move -1", "cross_entropy"),
+        ("train sudoku-conv --game.rewards.move 1", "network.bounded"),
         ("train sudoku-dqn --learning.target hindsight", "game.start"),
         ("train sudoku-reference --learning.batch_size 1", "batch norm"),
         ("train minesweeper-dqn --learning.double_dqn true", "target_update_interval"),

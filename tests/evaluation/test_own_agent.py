@@ -13,7 +13,7 @@ import gridq as package
 from gridq import InputError, checkpoints
 from gridq.games import PRETRAINED
 from gridq.minesweeper.batched import band
-from gridq.sudoku.constraints import tables
+from gridq.sudoku.constraints import layout_of
 from gridq.sudoku.puzzles.solver import solutions
 from gridq.sudoku.task import RandomGivens, SudokuTask
 
@@ -199,7 +199,7 @@ def test_an_agent_still_acts_after_its_network_is_exported(name):
     agent = package.load_agent(name)
     example = agent.recipe.example()[0]
     band.cache_clear()
-    tables.cache_clear()
+    layout_of.cache_clear()
     exported = torch.export.export(agent.network, example).module()
     agent.act(*(part.numpy() for part in example))
     ours, theirs = (getattr(x, "q", x) for x in (agent.network(*example), exported(*example)))

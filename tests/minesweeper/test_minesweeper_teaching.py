@@ -8,10 +8,10 @@ from torch import nn
 
 import gridq
 from gridq.errors import InputError
-from gridq.learning.policy import Output, preference
 from gridq.minesweeper.neural import distillation
 from gridq.minesweeper.solvers.exact import Position, has_safe_cell, mine_probabilities
 from gridq.minesweeper.solvers.lookahead import LookaheadAgent
+from gridq.protocols import Output
 
 
 class Table(nn.Module):
@@ -87,9 +87,8 @@ def test_the_loss_is_least_at_the_teachers_risks_and_choice():
 
     output, hidden = algorithm.ask(batch.observation), data.allowed(batch.observation)
     assert (output.q.sigmoid() + batch.notes["risk"] - 1)[hidden].abs().max() < 0.03
-    chances = (preference(output).masked_fill(~hidden, -9) / distillation.TEMPERATURE).softmax(
-        dim=1
-    )
+    ranks = (output.q.sigmoid() * output.win.sigmoid()).log()
+    chances = (ranks.masked_fill(~hidden, -9) / distillation.TEMPERATURE).softmax(dim=1)
     torch.testing.assert_close(chances, batch.notes["choice"], atol=0.05, rtol=0)
 
 

@@ -5,11 +5,13 @@ import torch.nn.functional as F
 from helpers import learner, pattern_board
 
 from gridq.config.recipes import find_config, make_recipe
-from gridq.sudoku.constraints import options
-from gridq.sudoku.grid import CONSTRAINTS
+from gridq.sudoku.constraints import layout_of
+from gridq.sudoku.grid import CONSTRAINTS, STANDARD
 from gridq.sudoku.neural.constraint_network import ConstraintNetwork, Graph
 from gridq.sudoku.neural.conv_network import hand_back, read
 from gridq.sudoku.neural.reference import ReferenceNetwork
+
+LAYOUT = layout_of(STANDARD, torch.device("cpu"))
 
 BOARDS = pattern_board() * (np.random.default_rng(0).random((6, 9, 9)) < 0.4)
 ONE_HOT = (BOARDS[..., None] == np.arange(1, 10)).astype(np.float32)
@@ -117,9 +119,13 @@ def test_the_reference_config_is_the_specification():
 
 
 def test_the_sparse_sums_match_a_dense_matrix_and_its_gradient():
-    legal = options(torch.from_numpy(BOARDS[:1])).legal
+    now = LAYOUT.options(torch.from_numpy(BOARDS[:1]))
+    legal = now.legal
     members = torch.zeros(324, 729).scatter(1, torch.from_numpy(CONSTRAINTS), 1)[:, legal[0]]
-    graph, x = Graph(legal), torch.randn(int(legal.sum()), 3, requires_grad=True)
+    graph, x = (
+        Graph(legal, now.room, LAYOUT, 9),
+        torch.randn(int(legal.sum()), 3, requires_grad=True),
+    )
     sparse = graph.to_candidates(graph.to_constraints(x).sin())
     dense = members.T @ (members @ x).sin()
     torch.testing.assert_close(sparse, dense)
@@ -134,7 +140,10 @@ def test_the_kernels_are_convolutions_and_hand_back_what_they_read():
     for height, width in [(9, 1), (1, 9), (3, 3)]:
         sums = F.conv2d(planes, torch.ones(1, 1, height, width), stride=(height, width)).sin()
         total = total + F.interpolate(sums, size=(9, 9)).view(2, 9, 9, 9)
-    expected, got = total.permute(2, 3, 1, 0).reshape(729, 2, 1), hand_back(read(x).sin())
+    expected, got = (
+        total.permute(2, 3, 1, 0).reshape(729, 2, 1),
+        hand_back(read(x, LAYOUT).sin(), LAYOUT),
+    )
     torch.testing.assert_close(got, expected)
     gradients = [torch.autograd.grad(y.square().sum(), x)[0] for y in (got, expected)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)

@@ -5,9 +5,12 @@ from helpers import fits, pattern_board
 
 from gridq import InputError
 from gridq.sudoku.batched import Starts, SudokuGames
-from gridq.sudoku.constraints import options, play_forced_moves
+from gridq.sudoku.constraints import layout_of
+from gridq.sudoku.grid import STANDARD
 from gridq.sudoku.puzzles.generator import after_forced_moves, full_board, make_puzzle
 from gridq.sudoku.rules import Rewards, Sudoku, legal_moves
+
+LAYOUT = layout_of(STANDARD, torch.device("cpu"))
 
 
 def moves_of(board):
@@ -112,7 +115,7 @@ def test_masks_match_a_direct_check(overwrite):
         fits(board, r, c, d + 1) and (overwrite or not board[r, c])
         for r, c, d in np.ndindex(9, 9, 9)
     ]
-    assert options(torch.from_numpy(board[None]), overwrite).legal[0].tolist() == expected
+    assert LAYOUT.options(torch.from_numpy(board[None]), overwrite).legal[0].tolist() == expected
 
 
 @pytest.mark.parametrize("strict", [False, True])
@@ -146,7 +149,7 @@ def test_batched_forced_moves_agree_with_the_solver():
     rng = np.random.default_rng(2)
     puzzles = np.stack([make_puzzle(full_board(rng), rng) for _ in range(20)])
     chosen = torch.arange(20) % 5 > 0
-    played = play_forced_moves(torch.from_numpy(puzzles).view(-1, 9, 9), chosen).flatten(1)
+    played = LAYOUT.play_forced_moves(torch.from_numpy(puzzles).view(-1, 9, 9), chosen).flatten(1)
     for puzzle, board, was_chosen in zip(puzzles, played.numpy(), chosen, strict=True):
         assert (board == (after_forced_moves(puzzle) if was_chosen else puzzle)).all()
 
@@ -157,7 +160,7 @@ def test_forced_moves_never_break_the_rules():
     for _ in range(60):
         (boards,) = batch.observe()
         action = (torch.rand(8, 729) + batch.legal((boards,))).argmax(dim=1)
-        for board in play_forced_moves(batch._place(action)[0], torch.ones(8, dtype=bool)):
+        for board in LAYOUT.play_forced_moves(batch._place(action)[0], torch.ones(8, dtype=bool)):
             assert board.max() <= 9 and not Sudoku(board.numpy()).refused  # clashes would raise
         batch.step(action)
 

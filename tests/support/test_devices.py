@@ -21,7 +21,7 @@ from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
 from gridq.minesweeper.batched import band
 from gridq.runs.train import train
-from gridq.sudoku.constraints import tables
+from gridq.sudoku.constraints import layout_of
 
 NEURAL = [config for config in TINY if "tabular" not in config]
 
@@ -60,7 +60,7 @@ class RoundTrips(TorchDispatchMode):
 def test_no_tensor_is_made_on_the_default_device(config):
     """With "meta" as the default, a tensor made without naming its device has no data."""
     step = one_step(config)
-    tables.cache_clear()
+    layout_of.cache_clear()
     band.cache_clear()
 
     class NoMeta(TorchDispatchMode):
