@@ -82,7 +82,7 @@ def test_only_a_long_solve_mentions_search_alone(gridq):
 def test_only_search_cuts_an_agents_effort_short(monkeypatch):
     allowed, right = [], SearchAgent.values
 
-    def wrong(agent, boards, givens=None):
+    def wrong(agent, boards, givens=None, grid=None):
         allowed.append(agent.rounds)
         return -right(agent, boards)
 

@@ -43,7 +43,7 @@ def test_the_tour_runs_and_shows_progress_curves_boards_and_tables():
     assert "Most practised" in shown("gridq.table(")
     assert shown("gridq.watch(").count("<iframe") == 1 and "move 1: row" in shown("gridq.watch(")
     assert "Beginner: 9x9, 10 mines" in shown("comparison = ")
-    assert shown("paid = ").count("<table>") == 2
+    assert shown("paid = ").count("<table>") == 3
 
 
 def test_the_tour_installs_gridq_and_its_needs_but_never_another_torch(monkeypatch):

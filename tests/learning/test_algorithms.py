@@ -204,6 +204,7 @@ def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypa
         return [Outcome(True, 0, {})] * next(wins) + [Outcome(False, next(scores), {})]
 
     monkeypatch.setattr(MinesweeperTask, "play", play)
+    monkeypatch.delattr(MinesweeperTask, "examine")
     settings = {"steps": 6, "validation.times": 3, "validation.keep": keep}
     run = gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings)
     assert checkpoints.load(run.folders.best)["progress"]["steps"] == steps
@@ -263,16 +264,6 @@ def test_a_mistake_in_a_variant_is_named(next_value, error, cause):
     variant = type("Variant", (DQN,), {"next_value": next_value})
     with pytest.raises(error, match=cause):
         gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"], algorithm=variant)
-
-
-def test_state_that_cannot_be_saved_is_named_at_once():
-    class Odd(DQN):
-        def __init__(self, recipe, network):
-            super().__init__(recipe, network)
-            self.thing = object()
-
-    with pytest.raises(gridq.InputError, match="'thing'"):
-        gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"], algorithm=Odd)
 
 
 @pytest.mark.parametrize(

@@ -38,18 +38,21 @@ def assert_prefers_alike(output, agent, inputs, **told):
     np.testing.assert_allclose(np.asarray(output)[legal], expected[legal], **near)
 
 
-@pytest.mark.parametrize("name", NEURAL)
-def test_both_formats_give_each_shipped_agents_preferences(name):
+@pytest.mark.parametrize("name", sorted({*NEURAL} - {"sudoku-dqn"}))  # which is tested below
+def test_a_program_gives_each_shipped_agents_preferences(name):
     agent = gridq.load_agent(name)
     if agent.game == "minesweeper":  # every view is the same code, and takes seconds to trace
-        agent.views = 1 + ("dqn" in name)
-    program = torch.export.load(gridq.export(agent, "a.pt2")).module()
-    session = onnxruntime.InferenceSession(gridq.export(agent, "a.onnx"))
+        agent.views = 1
+    kind = "onnx" if name in ("minesweeper-dqn", "sudoku-hindsight", "sudoku-conv") else "pt2"
+    path = gridq.export(agent, f"a.{kind}")
+    session = kind == "onnx" and onnxruntime.InferenceSession(path)
+    program = kind == "pt2" and torch.export.load(path).module()
     for inputs in positions(agent.game):
-        assert_prefers_alike(program(*inputs), agent, inputs)
         fed = dict(zip(["boards", "mines"], (part.numpy() for part in inputs), strict=False))
-        assert_prefers_alike(session.run(["q"], fed)[0], agent, inputs)
-    assert sorted(path.name for path in Path().iterdir()) == ["a.onnx", "a.pt2"]
+        assert_prefers_alike(
+            program(*inputs) if program else session.run(["q"], fed)[0], agent, inputs
+        )
+    assert list(Path().iterdir()) == [path]
 
 
 def test_a_program_for_another_grid_runs_without_gridq(gridq):

@@ -22,7 +22,7 @@ import gridq
 from gridq import InputError, QLearner, checkpoints
 from gridq.learning.dqn import DQN
 
-CONFIG = "minesweeper-dqn"
+CONFIG = "minesweeper-dqn-plain"
 forks = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 
 

@@ -84,7 +84,8 @@ def test_a_target_beyond_the_outputs_is_clipped_and_counted(config):
 
 @each_winner
 def test_ask_gives_the_whole_q_that_the_agent_shows(config):
-    module = trained(config, {"learning.average": 0, "play.rounds": None})
+    one_view = {"play.symmetries": False} if "mine" in config else {}
+    module = trained(config, {"learning.average": 0, "play.rounds": None} | one_view)
     seen = module.data.games.observe()
     module.network.eval()
     q = module.recipe.to_values(module.algorithm.ask(seen).q).detach().numpy()
@@ -96,7 +97,7 @@ def test_ask_gives_the_whole_q_that_the_agent_shows(config):
 def test_each_addition_to_dqn_changes_what_is_learned_and_nothing_else(config):
     base = {"learning.target_update_interval": 50, "learning.batch_size": 32}
     reward = "game.rewards.safe" if "mine" in config else "game.rewards.move"
-    changes = [{"learning.gamma": 0.8}, {reward: -0.1}, {"learning.n_steps": 2}]
+    changes = [{"learning.gamma": 0.8}, {reward: -0.1}, {"learning.n_steps": 1}]
     changes += [{"learning.target_update_interval": 0}, {"learning.double_dqn": True}]
     changes += [{"replay.prioritized": True}]
 

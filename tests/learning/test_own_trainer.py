@@ -20,7 +20,7 @@ from lightning.pytorch.loggers import CSVLogger
 import gridq
 from gridq import InputError, QLearner, ReplayData, checkpoints
 
-CONFIG = "minesweeper-dqn"
+CONFIG = "minesweeper-dqn-plain"
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(smaller than the logging|exists and is not empty)"
 )

@@ -76,7 +76,7 @@ def test_ctrl_c_in_a_validation_stops_at_once_and_loses_nothing(config, gridq, m
 
     for again in ([], ["--resume"]):
         with monkeypatch.context() as patch:
-            patch.setattr(MinesweeperTask, "play", endless)
+            patch.setattr(MinesweeperTask, "play_out", endless)
             assert gridq(*command, "--run", "broken", *again)[0] == 130
         assert last(config, "broken")["progress"]["steps"] == 10
     assert gridq("train", config, "--resume")[0] == 0

@@ -17,6 +17,7 @@ import gridq as package
 from gridq import InputError, checkpoints
 from gridq.cli import main
 from gridq.evaluation.sweeps import read_run
+from gridq.migration.runs import with_origin
 from gridq.sudoku.grid import to_line
 
 TABLE = {"steps": 60, "validation.board": "4x4/2", "validation.games": 40, "validation.times": 2}
@@ -256,7 +257,7 @@ def test_a_run_without_a_record_of_its_class_is_not_called_edited(gridq, trained
     command = ["sweep", NET, *flags(SHORT), "--algorithm=mine.py:Cool"]
     gridq(*command, "--seeds=0")
     (file,) = Path("checkpoints").rglob("last.ckpt")
-    torch.save({key: x for key, x in torch.load(file).items() if key != "origin"}, file)
+    torch.save(with_origin(torch.load(file) | {"origin": {}}), file)
     status, _, err = gridq(*command, "--seeds=0,1")
     assert status == 0 and "no record of its algorithm" in err and len(trained) == 2
     assert "use another --name" in gridq(*command[:-1])[2]

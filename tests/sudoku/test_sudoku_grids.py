@@ -215,4 +215,4 @@ def test_hindsight_trains_on_a_users_file_and_resumes_without_it():
     Path("mine.csv").unlink()
     gridq.train(config, {"steps": 4}, "a", resume=True)
     kept = last(config, "a")["resume"]["ranks"][0]["data"]["games"]["solutions"]
-    assert kept.flatten(1).tolist() == [solution.tolist() for _, solution in pairs]
+    assert kept.flatten(1).tolist() == [solution.tolist() for _, solution in pairs[1:]]

@@ -27,7 +27,7 @@ SAVE_COPIES = 3  # the replay itself, and the copies made while it is gathered a
 
 def check_output(recipe: NeuralRecipe, network: nn.Module) -> Any:
     """The network's answer for two boards, or an explanation of what is wrong with it."""
-    (observation, actions), name = recipe.example(), type(network).__name__
+    (observation, actions), name = recipe.example(), _name_of(network)
     inputs = ", ".join(f"{tuple(part.shape)} {part.dtype}" for part in observation)
     modes = {layer: layer.training for layer in network.modules()}
     try:
@@ -52,7 +52,7 @@ def check_output(recipe: NeuralRecipe, network: nn.Module) -> Any:
 
 def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algorithm]) -> None:
     """Explain why a copy of the network cannot play, or cannot be trained by this algorithm."""
-    name, network = type(network).__name__, deepcopy(network).eval()
+    name, network = _name_of(network), deepcopy(network).eval()
     output = as_output(answer := check_output(recipe, network))
     if missing := [part for part in algorithm.network_outputs if not hasattr(answer, part)]:
         raise InputError(
@@ -71,6 +71,11 @@ def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algo
     batch_norm = any(isinstance(layer, nn.BatchNorm1d) for layer in network.modules())
     if batch_norm and recipe.learning.batch_size < 2:
         raise InputError("a network with batch norm needs a learning.batch_size of at least 2")
+
+
+def _name_of(network: nn.Module) -> str:
+    """The user's own class, even if a head of ours is round it."""
+    return type(getattr(network, "network", network)).__name__
 
 
 def _check_parts(recipe: NeuralRecipe, output: Output, name: str) -> None:

@@ -72,7 +72,6 @@ def export(
 
 
 def _traced(module: Traced, how: Program) -> torch.export.ExportedProgram:
-    # A user's network may know only one board size, which AUTO allows.
     shapes = tuple(
         {0: Dim.DYNAMIC} | dict.fromkeys(range(1, part.ndim) if how.any_size else (), Dim.AUTO)
         for part in how.example

@@ -165,13 +165,16 @@ class NetworkAgent(MinesweeperAgent):
 
     def program(self, grid: None) -> Program:
         boards, mines = self.recipe.example()[0]
-        if not self.recipe.has_custom_network:  # sides that differ, so that neither seems fixed
-            boards = boards.new_full((2, 9, 11), HIDDEN)
+        other, any_size = boards.new_full((2, 9, 11), HIDDEN), True  # neither side seems fixed
+        try:
+            self.run_network(other, mines)
+        except InputError:  # a user's network may know only one size
+            other, any_size = boards, False
 
         def preferences(boards: Tensor, mines: Tensor) -> Tensor:
             return self.preferred(self.think(boards, mines), (boards == HIDDEN).flatten(1))
 
-        return Program(preferences, (boards, mines), ("boards", "mines"), any_size=True)
+        return Program(preferences, (other, mines), ("boards", "mines"), any_size)
 
     @torch.no_grad()
     def in_chunks(
@@ -212,7 +215,7 @@ def _once_each(
     firsts: dict[tuple[bytes, int], int] = {}
     keys = zip(map(np.ndarray.tobytes, boards), mines.tolist(), strict=True)
     twins = [firsts.setdefault(key, number) for number, key in enumerate(keys)]
-    distinct, back = np.unique(twins, return_inverse=True)
+    distinct, back = np.unique(np.array(twins, int), return_inverse=True)
     q, win, _ = look(boards[distinct], mines[distinct])
     return Output(q[back], None if win is None else win[back])
 

@@ -1,5 +1,7 @@
 """A convolutional Q-network with one output per cell, so that it plays any board size."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -131,8 +133,19 @@ class WithWinValue(nn.Module):
         super().__init__()
         self.network, self.win = network, WinValue(0)
 
+    def __getattr__(self, name: str) -> Any:
+        """The user's layers and methods are still found on `module.network`."""
+        try:
+            return super().__getattr__(name)
+        except AttributeError:
+            if name.startswith("_"):
+                raise
+            return getattr(super().__getattr__("network"), name)
+
     def forward(self, boards: Tensor, mines: Tensor) -> Output:
         output = as_output(self.network(boards, mines))
+        if getattr(output.q, "shape", None) != boards.flatten(1).shape:
+            return output  # the caller explains what is wrong with it
         clues = Clues(boards, mines)
         risk = clues.risk(output.q.detach().float().view_as(boards))
         return output._replace(win=self.win(risk.new_zeros(*boards.shape, 0), risk, clues))
