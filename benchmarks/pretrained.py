@@ -7,12 +7,11 @@ in sweeps/pretrained/, so the same command goes on where it was stopped.
 
 import argparse
 import contextlib
-import shutil
 import sys
 from pathlib import Path
 from zlib import crc32
 
-from gridq import cli
+from gridq import checkpoints, cli
 from gridq._support.folders import RunFolders
 
 RUNS = Path("sweeps", "pretrained")  # apart from the user's runs, which `compare` picks up
@@ -21,7 +20,7 @@ STAGES = {
     "minesweeper-tabular": ["minesweeper-tabular"],
     "minesweeper-tabular-7x7": ["minesweeper-tabular-7x7"],
     "minesweeper-tabular-tuned": ["minesweeper-tabular-tuned"],
-    "minesweeper-dqn": ["minesweeper-dqn", "minesweeper-dqn-long", "minesweeper-dqn-guesses"],
+    "minesweeper-dqn": ["minesweeper-dqn", "minesweeper-dqn-long", "minesweeper-dqn-large"],
     "minesweeper-hindsight": [
         "minesweeper-hindsight-long",
         "minesweeper-hindsight-adviser",
@@ -47,9 +46,16 @@ def remake(agent: str, settings: list[str], into: Path) -> int:
                 return status
         best = RunFolders(config, run).best
         start = [f"--init={best.as_posix()}"]
-    into.mkdir(parents=True, exist_ok=True)
-    print(shutil.copyfile(RUNS / best, into / f"{agent}.ckpt"))
+    ship(agent, RUNS / best, into)
     return 0
+
+
+def ship(agent: str, best: Path, into: Path) -> None:
+    """Copy the agent, which names the config before its own in place of that run's folder."""
+    saved, (*earlier, _) = checkpoints.load(best), STAGES[agent]
+    into.mkdir(parents=True, exist_ok=True)
+    checkpoints.save(saved | ({"init": earlier[-1]} if earlier else {}), into / f"{agent}.ckpt")
+    print(into / f"{agent}.ckpt")
 
 
 def main(words: list[str]) -> int:

@@ -70,8 +70,8 @@ def steps() -> None:
         return "{:.2f} ({:.2f} to {:.2f})".format(*np.percentile(ratios, [50, 25, 75]))
 
     rows, budget = [], {"steps": 150}
-    for config in ("minesweeper-dqn", "minesweeper-hindsight"):
-        recipe, with_peer = recipe_of(config, budget), config == "minesweeper-dqn"
+    for config in ("minesweeper-dqn-plain", "minesweeper-hindsight"):
+        recipe, with_peer = recipe_of(config, budget), config == "minesweeper-dqn-plain"
         rounds = [
             (
                 train_ours(config, budget)[1],
