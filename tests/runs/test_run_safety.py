@@ -26,10 +26,7 @@ NEURAL = sorted(path.stem for path in PRETRAINED.glob("*.ckpt") if "tabular" not
 def test_every_shipped_network_goes_whole_into_its_own_config(name):
     module, _ = build(name, init=name)
     shipped = checkpoints.load(PRETRAINED / f"{name}.ckpt")["weights"]
-    # The quick minesweeper-dqn is a plain DQN, with no use for the shipped one's win value.
-    spare = "win." if name == "minesweeper-dqn" else "nothing"
-    used = {key: x for key, x in shipped.items() if not key.startswith(spare)}
-    assert same(dict(module.network.state_dict()), used)
+    assert same(dict(module.network.state_dict()), dict(shipped))
 
 
 def test_init_takes_only_the_sizes_that_the_weights_need_and_the_user_left(gridq):
