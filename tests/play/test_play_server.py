@@ -453,7 +453,7 @@ class Other(Left):
 def test_runs_that_need_a_class_are_listed_with_each_given_one_that_fits(capsys):
     Path("own.py").write_text(NETWORKS)
     saved = checkpoints.load(PRETRAINED / "minesweeper-dqn.ckpt")
-    saved["config"]["network"]["name"] = "custom"
+    saved["config"]["network"] |= {"name": "custom", "win_head": False}
     saved["weights"] = {"weight": torch.ones(1)}
     Path("checkpoints/config/run").mkdir(parents=True)
     checkpoints.save(saved, Path("checkpoints/config/run/last.ckpt"))
