@@ -155,7 +155,7 @@ def test_init_starts_from_trained_weights_on_another_board(gridq):
     assert saved["init"] == "minesweeper-dqn"
     for name, tensor in saved["weights"].items():
         torch.testing.assert_close(tensor, shipped["weights"][name])
-    assert "Taking network.channels 24" in gridq("train", "minesweeper-hindsight", *start)[2]
+    assert "Taking network.channels 32" in gridq("train", "minesweeper-demo", *start)[2]
     assert "a minesweeper agent" in gridq("train", "sudoku-dqn", *start)[2]
 
     settings = TINY["minesweeper-tabular"] | {"steps": 2, "game.board": "6x6/4"}
