@@ -1,11 +1,11 @@
 # The original's game, rewards and discount, with no mask. The network keeps the board whole.
 kind: sudoku
-steps: 1600
+steps: 1400
 # Random play never earns the 1,000 for a full board, so games start from partly filled ones.
 game: {rules: reference, start: practice, pool: 5000, nearly_empty: 0.4}
 network: {name: conv, channels: 16, rounds: 4, bounded: true, fit: true}
 values: {squash: 20, advantage: 0.6}
-imitation: {weight: 8, batch_size: 12, order: 0.05}
+imitation: {weight: 8, batch_size: 12, order: 0.1}
 learning:
   loss: huber
   optimizer: muon
@@ -21,4 +21,4 @@ replay: {games: 16, buffer_size: 4000}
 exploration: {random_start: 1.0, random_end: 0.005, fraction: 0.05, temperature: 0.02}
 # Greedy play would follow one route, so the first ten moves vary.
 play: {opening: 10}
-validation: {times: 8, games: 100}
+validation: {times: 5, games: 100}
