@@ -19,6 +19,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import gridq
+from gridq._support.devices import gpu_path
 from gridq.config.recipes import find_config
 from gridq.runs.fit import quiet
 
@@ -116,12 +117,7 @@ class Count(TorchDispatchMode):
 def as_on_a_gpu(count: Count) -> Iterator[None]:
     """gridq's forms for a GPU, torch's optimiser for one, and copies to the host seen as waits."""
     with ExitStack() as stack:
-        if switch := getattr(sys.modules.get("gridq._support.devices"), "gpu_path", None):
-            stack.enter_context(switch())
-        else:  # the one place where release 2393beb differs on a GPU
-            from gridq.minesweeper.layers import Norm
-
-            stack.enter_context(mock.patch.object(Norm, "forward", Norm.by_parts))
+        stack.enter_context(gpu_path())
         devices = "torch.optim.optimizer._get_foreach_kernels_supported_devices"
         stack.enter_context(mock.patch(devices, lambda: ["cpu"]))
 

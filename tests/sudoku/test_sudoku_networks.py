@@ -6,7 +6,7 @@ from helpers import learner, pattern_board
 
 from gridq.config.recipes import find_config, make_recipe
 from gridq.sudoku.constraints import layout_of
-from gridq.sudoku.grid import CONSTRAINTS, STANDARD
+from gridq.sudoku.grid import STANDARD
 from gridq.sudoku.neural.constraint_network import ConstraintNetwork, Graph
 from gridq.sudoku.neural.conv_network import hand_back, read
 from gridq.sudoku.neural.reference import ReferenceNetwork
@@ -121,7 +121,9 @@ def test_the_reference_config_is_the_specification():
 def test_the_sparse_sums_match_a_dense_matrix_and_its_gradient():
     now = LAYOUT.options(torch.from_numpy(BOARDS[:1]))
     legal = now.legal
-    members = torch.zeros(324, 729).scatter(1, torch.from_numpy(CONSTRAINTS), 1)[:, legal[0]]
+    members = torch.zeros(324, 729).scatter(1, torch.from_numpy(STANDARD.constraints), 1)[
+        :, legal[0]
+    ]
     graph, x = (
         Graph(legal, now.room, LAYOUT, 9),
         torch.randn(int(legal.sum()), 3, requires_grad=True),

@@ -308,9 +308,6 @@ def _as_units(arrays: Iterable[np.ndarray]) -> Units:
 
 
 STANDARD = as_grid("9x9")
-CELLS, ACTIONS = STANDARD.cells, STANDARD.actions
-UNITS, UNIT_NAMES = STANDARD.unit_cells, STANDARD.unit_names
-CONSTRAINTS, CONSTRAINTS_OF = STANDARD.constraints, STANDARD.constraints_of
 
 _CHARACTERS = bytes.maketrans(bytes(range(17)), f".{SYMBOLS}".encode())
 

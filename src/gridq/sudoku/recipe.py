@@ -1,28 +1,30 @@
-"""Sudoku's settings, and the parts that they make."""
+"""Sudoku's recipe: which settings go together, and the parts that they make."""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import model_validator
 
-from gridq._support.needs import Needs
-from gridq.errors import InputError
 from gridq.protocols import Observation, Task
 from gridq.scales import Chance, Scale, Squashed, extreme_returns
 from gridq.settings import (
-    BUILT_IN,
     Q_LEARNING,
-    Exploration,
-    Network,
     NeuralRecipe,
-    Section,
-    Validation,
 )
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix, MixedTask, empty_boards, grids_of, parse_grids
-from gridq.sudoku.rules import SCORE, TIME_LIMIT, Rewards
+from gridq.sudoku.rules import Rewards
+from gridq.sudoku.settings import (
+    EmptyStarts,
+    GameSettings,
+    Imitation,
+    NetworkSettings,
+    Play,
+    ValidationSettings,
+    Values,
+)
 
 if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for torch
     from torch import Generator, Tensor, nn
@@ -32,140 +34,6 @@ if TYPE_CHECKING:  # the parts are imported when they are made, as they wait for
     from gridq.sudoku.neural.agent import NetworkAgent
     from gridq.sudoku.neural.focus import Focused
     from gridq.sudoku.neural.won_boards import WonBoards
-
-
-FilePath = Annotated[
-    str | None, BeforeValidator(lambda x: os.fspath(x) if isinstance(x, os.PathLike) else x)
-]
-
-
-class RewardSettings(Section):
-    move: float = Field(default=SCORE.move, description="every action")
-    out_of_range: float = Field(default=SCORE.out_of_range, description="or on a given")
-    line_clash: float = Field(default=SCORE.line_clash, description="digit in that row or column")
-    box_clash: float = Field(default=SCORE.box_clash, description="digit in that box")
-    time_out: float = Field(default=SCORE.time_out, description="or a dead end")
-    complete: float = Field(default=SCORE.complete, description="the win")
-
-
-class GameSettings(Section):
-    grid: str = Field(
-        default="9x9", description="such as 6x6 or 9x9/diagonal; several with commas are a mix"
-    )
-    rules: Literal["reference", "strict"] = Field(default="strict", description="the rules")
-    start: Literal["empty", "partial", "practice", "puzzles", "own"] = Field(
-        default="empty",
-        description="training starts: partly filled boards, short games with few or many "
-        "cells to fill, stuck puzzles, or random digits and parts of its own wins",
-    )
-    puzzles: FilePath = Field(
-        default=None, description="a file of puzzles to start from, in place of generated ones"
-    )
-    pool: Annotated[int, Needs("game.start not empty", unless="imitation.weight")] = Field(
-        default=5000, ge=1, le=2_000_000, description="starting boards to make or read"
-    )
-    nearly_empty: Annotated[float, Needs("game.start practice")] = Field(
-        default=0.0, ge=0, le=1, description="share of the practice starts that have few digits"
-    )
-    forced_moves: float = Field(
-        default=0.0, ge=0, le=1, description="chance that training plays forced moves for free"
-    )
-    time_limit: int = Field(
-        default=TIME_LIMIT, ge=1, le=100_000, description="actions per game; more above 9x9"
-    )
-    rewards: Annotated[RewardSettings, Q_LEARNING] = RewardSettings()
-
-    @field_validator("grid", mode="before")
-    @classmethod
-    def _as_text(cls, given: Any) -> str:
-        """A name, a Grid or a list of them, as the text that a checkpoint can hold."""
-        if isinstance(given, str):
-            given = [name.strip(" '\"") for name in given.strip("[] ").split(",")]
-        grids = given if isinstance(given, list | tuple) and given else [given]
-        try:
-            text = ",".join(as_grid(str(x) if x is None else x).text for x in grids)
-            parse_grids(text)
-        except InputError as error:
-            raise ValueError(f"setting game.grid: {error}") from error
-        return text
-
-
-SIZED = Needs("network.name constraint", unless="network.name conv")
-
-
-class NetworkSettings(Network):
-    name: Literal["constraint", "conv", "reference", "custom"] = Field(
-        default="constraint", description="--network makes it custom"
-    )
-    channels: Annotated[int, SIZED] = Field(default=32, ge=2, le=1024, description="per candidate")
-    rounds: Annotated[int, SIZED] = Field(
-        default=3, ge=1, le=256, description="rounds with gradients, or layers"
-    )
-    free_rounds: Annotated[int, Needs("network.name constraint")] = Field(
-        default=0, ge=0, le=1024, description="most rounds before those"
-    )
-    dueling: Annotated[bool, BUILT_IN, Needs("network.name not conv")] = Field(
-        default=False, description="Q is the board's value plus an advantage"
-    )
-    fit: Annotated[bool, SIZED] = Field(
-        default=False, description="a second head: the chance that a move is part of a full board"
-    )
-    bounded: bool = Field(
-        default=False, description="an output is a share of the most that a move can be worth"
-    )
-
-
-class Values(Section):
-    squash: float = Field(
-        default=0.0, ge=0, le=1e6, description="learn Q on a log scale above this size; 0 is off"
-    )
-    advantage: float = Field(
-        default=0.0, ge=0, lt=1, description="lower a move by this share of how far it trails"
-    )
-
-
-class Imitation(Section):
-    """Learning which digits fit together, from parts of the boards that the agent has won."""
-
-    weight: float = Field(default=0.0, ge=0, description="weight of the imitation loss; 0 is off")
-    batch_size: Annotated[int, Needs("imitation.weight")] = Field(
-        default=16, ge=1, le=65_536, description="parts of won boards a step"
-    )
-    order: float = Field(
-        default=0.0, ge=0, description="weight of imitating the cells of its moves that went well"
-    )
-
-
-class EmptyStarts(Exploration):
-    from_empty: Annotated[float, Needs("game.start own")] = Field(
-        default=0.0, ge=0, le=1, description="share of the games that start from empty boards"
-    )
-
-
-class ValidationSettings(Validation):
-    givens: Annotated[int, Needs("game.start not puzzles")] = Field(
-        default=0, ge=0, le=255, description="random digits on each board"
-    )
-    puzzles: FilePath = Field(
-        default=None, description="a file to validate on; else a tenth of game.puzzles is held out"
-    )
-
-
-class Play(Section):
-    rounds: Annotated[int | None, Needs("network.name constraint")] = Field(
-        default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
-    )
-    opening: int = Field(
-        default=0, ge=0, le=256, description="below this many digits, near-best moves count as ties"
-    )
-    temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
-    forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
-    focus: float = Field(
-        default=0.0, ge=0, le=10, description="a rule: prefer the cells that its fits are surest of"
-    )
-    outlying_focus: float = Field(
-        default=0.0, ge=0, le=10, description="a rule: more focus outside a variant's further units"
-    )
 
 
 class SudokuRecipe(NeuralRecipe):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.sudoku.grid import CELLS, Grid, as_grid, find_clash, grid_of
+from gridq.sudoku.grid import STANDARD, Grid, as_grid, find_clash, grid_of
 
 TIME_LIMIT = 500
 
@@ -31,7 +31,7 @@ SCORE = Rewards()
 
 def time_limit_on(grid: Grid, limit: int = TIME_LIMIT) -> int:
     """A time limit is stated for 9x9. On a larger grid it grows with the number of cells."""
-    return max(limit, limit * grid.cells // CELLS)
+    return max(limit, limit * grid.cells // STANDARD.cells)
 
 
 def legal_moves(boards: np.ndarray, grid: Grid | str | None = None) -> np.ndarray:

@@ -19,8 +19,6 @@ from gridq.sudoku.drawing import frame
 from gridq.sudoku.grid import NAMES, STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
 from gridq.sudoku.rules import Sudoku, time_limit_on
 
-EMPTY = np.zeros((9, 9), np.int8)
-
 
 @dataclass(frozen=True)
 class SudokuTask:

@@ -69,6 +69,3 @@ def fifty_fifty_credit(
                 if SHAPES[shape, part, 2] != WITNESS and counted.risks[at] < share * (1 + 1e-9):
                     free = at
     return credit, free
-
-
-twin_credit = fifty_fifty_credit  # its released name

@@ -31,7 +31,6 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights()
-SAFETY, CREDIT, CLEARING, FIZZLE, STUCK, FADE, BEST, SECOND, TANGLE = WEIGHTS  # released names
 
 
 @compiled

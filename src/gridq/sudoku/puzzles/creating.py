@@ -7,7 +7,7 @@ import numpy as np
 
 from gridq.errors import InputError, unknown
 from gridq.sudoku.agents import SudokuAgent
-from gridq.sudoku.grid import CELLS, STANDARD, Grid, as_grid
+from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.puzzles.generator import check_fillable, make_puzzle
 from gridq.sudoku.puzzles.grading import LEVELS, grade, levels
 from gridq.sudoku.task import game_for, play_out
@@ -70,7 +70,7 @@ def create(
 def _puzzle_at(
     level: str, board: np.ndarray, rng: np.random.Generator, grid: Grid
 ) -> np.ndarray | None:
-    clues = EASY_CLUES * grid.cells // CELLS if level == "easy" else 0
+    clues = EASY_CLUES * grid.cells // STANDARD.cells if level == "easy" else 0
     for _ in range(TRIES):
         puzzle = make_puzzle(board, rng, clues, grid)
         found = grade(puzzle, grid)

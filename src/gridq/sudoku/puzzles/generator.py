@@ -10,7 +10,7 @@ import numpy as np
 
 from gridq._support.compiled import compiled
 from gridq.errors import InputError
-from gridq.sudoku.grid import CELLS, NAMES, Grid, as_grid, grid_of
+from gridq.sudoku.grid import NAMES, STANDARD, Grid, as_grid, grid_of
 from gridq.sudoku.puzzles.solver import (
     BUDGET,
     OutOfBudget,
@@ -48,7 +48,9 @@ def check_fillable(grid: Grid) -> None:
 def partial_board(rng: np.random.Generator, grid: Grid | str | None = None) -> np.ndarray:
     """A full board with a random share of its cells emptied, so that it can be won."""
     grid = as_grid(grid)
-    kept = rng.permutation(grid.cells) < int(rng.triangular(0, *KEPT) * (grid.cells / CELLS))
+    kept = rng.permutation(grid.cells) < int(
+        rng.triangular(0, *KEPT) * (grid.cells / STANDARD.cells)
+    )
     return full_board(rng, grid) * kept
 
 

@@ -13,12 +13,11 @@ import numpy as np
 
 from gridq._support.compiled import compiled
 from gridq.errors import InputError
-from gridq.sudoku.grid import ACTIONS, Grid, as_grid, grid_of
+from gridq.sudoku.grid import Grid, as_grid, grid_of
 
 BUDGET = 2_000_000  # positions; the hardest known 9x9 puzzles take a few thousand
 OUT_OF_BUDGET = -1  # in place of a number of solutions
 NO_FAILURE = -1
-ALL_DIGITS, NO_PREFERENCE = 0b111111111, np.zeros(ACTIONS)  # on 9x9
 _EVERY_UNIT = -1  # as a set of bits
 
 

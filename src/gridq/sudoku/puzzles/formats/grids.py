@@ -18,7 +18,6 @@ from gridq.sudoku.puzzles.formats.rows import PLAYERS_ENTRY, Row, is_pencilled
 
 MOST_CELLS = 10_000 * 81  # waiting at once, which keeps a long file streaming
 MOST_EMPTY_ROWS = 20  # in a row; a spreadsheet may end in a million
-ROW_LABELS = ("012345678", "123456789", "ABCDEFGHI", "ABCDEFGHJ")  # on 9x9
 SHIFTED = "a row is missing or extra, so it is not clear where each grid starts"
 
 
