@@ -20,7 +20,12 @@ STAGES = {
     "minesweeper-tabular": ["minesweeper-tabular"],
     "minesweeper-tabular-7x7": ["minesweeper-tabular-7x7"],
     "minesweeper-tabular-tuned": ["minesweeper-tabular-tuned"],
-    "minesweeper-dqn": ["minesweeper-dqn", "minesweeper-dqn-long", "minesweeper-dqn-large"],
+    "minesweeper-dqn": [
+        "minesweeper-dqn",
+        "minesweeper-dqn-long",
+        "minesweeper-dqn-large",
+        "minesweeper-dqn-guesses",
+    ],
     "minesweeper-hindsight": [
         "minesweeper-hindsight-long",
         "minesweeper-hindsight-adviser",

@@ -1,4 +1,4 @@
-# The second of the three runs that make the shipped minesweeper-dqn: the weights of a default run
+# The second of the four runs that make the shipped minesweeper-dqn: the weights of a default run
 # (--init), on larger boards and for longer.
 extends: minesweeper-dqn
 steps: 27000

@@ -1,14 +1,14 @@
 # The shipped sudoku-selfplay: the weights of sudoku-selfplay-long (--init), on a mix of grids.
 extends: sudoku-selfplay-long
-steps: 3000
+steps: 8000
 game:
   # A grid that is listed twice starts twice as many games.
   grid: [9x9, 9x9, 9x9/diagonal, 9x9/diagonal, 9x9/windoku, 9x9/windoku, 9x9/windoku, 9x9/windoku,
-    9x9/windoku, 12x12, 8x8/diagonal, 6x6, 6x6/diagonal, 6x6/diagonal, 4x4/diagonal]
+    12x12, 12x12, 8x8/diagonal, 6x6, 6x6/diagonal, 6x6/diagonal, 6x6/diagonal, 4x4/diagonal]
   pool: 3000
   forced_moves: 0.9
 play: {outlying_focus: 3}
-learning: {learning_rate: 3.0e-3, batch_size: 24, n_steps: 5, average: 0.004}
+learning: {learning_rate: 3.5e-3, batch_size: 24, n_steps: 5, average: 0.002}
 imitation: {batch_size: 20}
 replay: {games: 24, buffer_size: 20000, learning_starts: 1500}
 exploration: {temperature: 0.12, from_empty: 0.4}
