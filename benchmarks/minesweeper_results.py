@@ -34,6 +34,7 @@ PARTS = {
     "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} {WEAK}"),
 }
 FEWER_GAMES = {(part, x): 5000 for part in ("intermediate", "expert") for x in ("hindsight", "dqn")}
+FEWER_GAMES |= {("expert-zero", "dqn"): 2000}
 FEWER_GAMES |= {("beginner", agent): 10_000 for agent in ["dqn", *WEAK.split()]}
 FEWER_GAMES |= {(part, x): 500 for part in ("intermediate", "expert") for x in WEAK.split()}
 HEADER = ["agent", "games", "win rate (95%)", "points over exact", "forced", "avoidable"]

@@ -20,6 +20,7 @@ PARTS = {part: partial(minesweeper_results.table, part) for part in minesweeper_
     "boards": sudoku_results.from_empty,
     "givens": sudoku_results.from_givens,
     "grids": sudoku_results.on_grids,
+    "rules": sudoku_results.with_and_without_rules,
     "sizes": sudoku_results.puzzles_by_size,
     "puzzles": puzzles,
     "curves": curves,

@@ -18,6 +18,7 @@ from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.tables import rate_with_interval
 from gridq.sudoku.grid import NAMES
 from gridq.sudoku.mix import grids_of
+from gridq.sudoku.neural.focus import Focus
 from gridq.sudoku.puzzles.formats import read_puzzles
 from gridq.sudoku.puzzles.grading import LEVELS, grade
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
@@ -32,6 +33,9 @@ FROM_EMPTY = {"reference": 100, "conv": GAMES, "selfplay": GAMES, "fewest": GAME
 # A large board takes up to a second, so the less usual grids get fewer games.
 GRIDS = dict.fromkeys(NAMES, 100) | {"12x12/diagonal": 50, "16x16/diagonal": 30}
 GRIDS |= dict.fromkeys(["6x6", "9x9", "12x12", "16x16", "9x9/diagonal", "9x9/windoku"], GAMES)
+RULED = [("sudoku-conv", "9x9")]
+RULED += [("sudoku-selfplay", grid) for grid in ("9x9", "9x9/diagonal", "9x9/windoku")]
+RULE_GAMES = 200
 PUZZLES = {"4x4": 100, "6x6": 100, "8x8": 100, "9x9": 100, "10x10": 50, "12x12": 20, "16x16": 10}
 
 
@@ -78,6 +82,19 @@ def on_grids(names: list[str] | None = None) -> None:
 
     header = ["grid", "trained on", "games", "`sudoku-selfplay`", "`sudoku-fewest`", "different"]
     print_markdown(header, map(row, names or GRIDS))
+
+
+def with_and_without_rules() -> None:
+    """What the rules for the order of the cells add, on the same boards."""
+
+    def row(name: str, grid: str) -> list[object]:
+        agent, rates = gridq.load_agent(name), []
+        for focus in (Focus(0, 0), agent.focus if any(agent.focus) else Focus(1, 0)):
+            agent.focus = focus
+            rates.append(rate_with_interval(gridq.evaluate(agent, games=RULE_GAMES, grid=grid)))
+        return [f"`{name}`", grid, *rates]
+
+    print_markdown(["agent", "grid", "by Q alone", "with the rules"], (row(*x) for x in RULED))
 
 
 def puzzles_by_size() -> None:
@@ -147,6 +164,7 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "empty": lambda: from_empty(arguments.agents),
         "grids": lambda: on_grids(arguments.grids),
+        "rules": with_and_without_rules,
         "sizes": puzzles_by_size,
         "givens": from_givens,
         "puzzles": lambda: puzzles(arguments.bank, arguments.sets),

@@ -1,8 +1,12 @@
 # A small minesweeper-dqn, which wins three beginner games in four within seconds.
 extends: minesweeper-dqn
-steps: 400
-game: {board: 7x7/6, extra_mines: 4}
-network: {channels: 16, rounds: 3, free_rounds: 0}
+steps: 300
+log_every: 20
+game: {board: 7x7/6, extra_mines: 2}
+network: {channels: 24, rounds: 4, free_rounds: 0}
+learning: {learning_rate: 4.5e-2, max_grad_norm: 0.2, batch_size: 48}
 lessons: {later_looks: 6}
+replay: {games: 48, buffer_size: 600, learning_starts: 64}
+exploration: {temperature: 0.02, sure_risk: 0.06, scouts: 0.6}
 play: {rounds: null, symmetries: false}
 validation: {times: 2, games: 300}
