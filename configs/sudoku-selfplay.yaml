@@ -1,6 +1,6 @@
 # Fills empty and open boards. It learns from its own games: no solver, no generated grid.
 kind: sudoku
-steps: 1600
+steps: 900
 game:
   start: own
   pool: 4000
@@ -21,4 +21,4 @@ exploration: {temperature: 0.22}
 # Greedy play follows one route, which may lead into a trap. So it plays with a little noise, and
 # the best weights are chosen on boards with givens.
 play: {temperature: 0.03, focus: 1}
-validation: {times: 8, games: 100, givens: 10}
+validation: {times: 5, games: 100, givens: 10}
