@@ -22,7 +22,7 @@ from gridq.runs.train import train
 GOAL, GAMES, SEEDS = 0.74, 1000, 4
 ONLY_TRAINING = {"validation.times": 1, "validation.games": 1, "trainer.accelerator": "cpu"}
 # Each config with its first budget.
-OURS = {"minesweeper-hindsight-sprint": 34, "minesweeper-dqn-sprint": 60}
+OURS = {"minesweeper-hindsight-sprint": 34, "minesweeper-dqn-sprint": 80}
 # The quickest of the peer's set-ups that were tried; docs/speed.md lists them.
 PEER_CONFIG, PEER_STEPS = "minesweeper-dqn-plain", 600
 PEER = {"game.board": "7x7/6", "game.extra_mines": 4, "network.channels": 16, "network.rounds": 3}
