@@ -1,4 +1,4 @@
-# A small minesweeper-dqn, which wins three beginner games in four within seconds.
+# A small minesweeper-dqn, which wins most beginner games within seconds.
 extends: minesweeper-dqn
 steps: 300
 log_every: 20
