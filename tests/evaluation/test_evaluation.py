@@ -167,3 +167,10 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent):
     recorded = json.loads(Path("out/results.json").read_text())["results"][0]
     assert (row["agent"], recorded["agent"]) == (f"'{name}", name)
     assert float(row["win_rate_ci_high"]) == recorded["win_rate_ci"][1]
+
+
+def test_a_name_is_an_agent_even_inside_a_folder_of_sweeps(gridq, monkeypatch):
+    Path("sweeps/mine").mkdir(parents=True)
+    monkeypatch.chdir("sweeps/mine")
+    out = gridq("compare", "minesweeper-random", "--board=beginner", "--games=2", "--json")[1]
+    assert json.loads(out)["results"][0]["agent"] == "minesweeper-random"

@@ -91,6 +91,8 @@ def is_sweep(source: object) -> bool:
     if not isinstance(source, str | Path):
         return False
     path = Path(os.path.abspath(source))
+    if len(Path(source).parts) == 1 and not path.is_dir():  # a name, from whichever folder
+        return False
     return path.parts[-3:-2] == ("sweeps",) and not path.is_file() and not any(path.glob("*.ckpt"))
 
 
