@@ -19,7 +19,7 @@ BOARDS: list[tuple[str, dict[str, Any]]] = [
     ("sudoku-conv", {"games": 10}),
     ("sudoku-selfplay", {"givens": 10, "games": 50}),
     ("sudoku-dqn", {"givens": 10, "games": 50}),
-    ("sudoku-hindsight", {"puzzles": "generated", "games": 50}),
+    ("sudoku-hindsight", {"puzzles": "generated", "games": 100}),
 ]
 
 
@@ -28,6 +28,8 @@ class Exported:
 
     def __init__(self, agent: Any) -> None:
         self.game, self.strict = agent.game, getattr(agent, "strict", True)
+        # A batch thinks for as long as its hardest board needs.
+        self.batch = 1 if self.game == "sudoku" and agent.rounds else None
         self.program = torch.export.load(gridq.export(agent, "agent.pt2")).module()
 
     @torch.no_grad()
@@ -36,7 +38,8 @@ class Exported:
         if self.game == "minesweeper":
             q, legal = self.program(cells, torch.tensor(mines)), cells.flatten(1) < 0
         else:  # under the original's rules, any move may be tried
-            q, legal = self.program(cells), options_of(boards, STANDARD).legal | (not self.strict)
+            legal = options_of(boards, STANDARD).legal | (not self.strict)
+            q = torch.cat([self.program(part) for part in cells.split(self.batch or len(cells))])
         return q.masked_fill(~legal, -torch.inf).argmax(dim=1).numpy()
 
 
