@@ -1,7 +1,7 @@
 """A whole DQN for Minesweeper in one file: `python examples/dqn_from_scratch.py`.
 
 It takes only the game from gridq. Read it from the top: the network, the replay, then how the
-agent acts, stores, makes its targets and learns. gridq's own learner has the same parts.
+agent acts, stores, makes its targets and learns. docs/architecture.md finds each part in gridq.
 
 It saves the weights beside this file, for `gridq evaluate examples/dqn_from_scratch.py:Agent`.
 """
