@@ -21,6 +21,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 import gridq
 from gridq import InputError, QLearner, checkpoints
 from gridq.learning.dqn import DQN
+from gridq.learning.hindsight import Hindsight
 
 CONFIG = "minesweeper-dqn-plain"
 forks = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
@@ -135,6 +136,18 @@ def test_a_frozen_part_stays_frozen_and_noise_is_on_only_to_explore_and_learn():
         trainer(max_steps=3, limit_val_batches=1.0).fit(module)
     assert (network.frozen.num_batches_tracked, network.free.num_batches_tracked) == (0, 6)
     assert modes == {("explore", True, False), ("target", False, False)}
+
+
+def test_a_supervised_learner_also_explores_with_noise():
+    modes = set()
+
+    class Noting(Hindsight):
+        def explore(self, *seen):
+            modes.add((self.network.noise.training, self.network.free.training))
+            return super().explore(*seen)
+
+    trainer(max_steps=3).fit(learner("minesweeper-hindsight", network=Layered, algorithm=Noting))
+    assert modes == {(True, False)}
 
 
 def test_lr_find_uses_the_rates_that_it_reports_and_the_fit_takes_its_choice():

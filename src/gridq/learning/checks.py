@@ -75,7 +75,8 @@ def check_network(recipe: NeuralRecipe, network: nn.Module, algorithm: type[Algo
 
 def _name_of(network: nn.Module) -> str:
     """The user's own class, even if a head of ours is round it."""
-    return type(getattr(network, "network", network)).__name__
+    ours = type(network).__module__.startswith("gridq.")
+    return type(getattr(network, "network", network) if ours else network).__name__
 
 
 def _check_parts(recipe: NeuralRecipe, output: Output, name: str) -> None:

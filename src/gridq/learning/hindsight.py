@@ -47,7 +47,7 @@ class Hindsight(Algorithm):
     def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         games: Any = self.data.games
         observation = games.observe()
-        action, notes = choose(observation, self.data.allowed(observation))
+        action, notes = self._choose(choose, observation)
         step = games.step(action, notes.pop("sure")) if "sure" in notes else games.step(action)
         if "good" not in step.revealed:
             raise InputError("hindsight needs a game that reveals which moves were right")

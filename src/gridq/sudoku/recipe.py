@@ -9,13 +9,10 @@ from pydantic import model_validator
 
 from gridq.protocols import Observation, Task
 from gridq.scales import Chance, Scale, Squashed, extreme_returns
-from gridq.settings import (
-    Q_LEARNING,
-    NeuralRecipe,
-)
+from gridq.settings import Q_LEARNING, NeuralRecipe
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
 from gridq.sudoku.mix import Mix, MixedTask, empty_boards, grids_of, parse_grids
-from gridq.sudoku.rules import Rewards
+from gridq.sudoku.rules import Rewards, time_limit_on
 from gridq.sudoku.settings import (
     EmptyStarts,
     GameSettings,
@@ -293,7 +290,7 @@ def return_range(
     faults = [paid.out_of_range, paid.line_clash, paid.box_clash, paid.line_clash + paid.box_clash]
     each = [paid.move + fault for fault in [0.0, *([] if masked else faults)]]
     endings = [paid.move + paid.complete, *(last + paid.time_out for last in each)]
-    limit = max(game.time_limit, game.time_limit * cells // STANDARD.cells)
+    limit = time_limit_on(grid.union if isinstance(grid, Mix) else grid, game.time_limit)
     moves = cells if masked and game.rules == "strict" else limit
     returns = [0.0, 1.0, *extreme_returns(each, endings, gamma, moves - 1)]
     return min(returns), max(returns)
