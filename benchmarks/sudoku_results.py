@@ -33,7 +33,7 @@ FROM_EMPTY = {"reference": 100, "conv": GAMES, "selfplay": GAMES, "fewest": GAME
 # A large board takes up to a second, so the less usual grids get fewer games.
 GRIDS = dict.fromkeys(NAMES, 100) | {"12x12/diagonal": 50, "16x16/diagonal": 30}
 GRIDS |= dict.fromkeys(["6x6", "9x9", "12x12", "16x16", "9x9/diagonal", "9x9/windoku"], GAMES)
-RULED = [("sudoku-conv", "9x9")]
+RULED = [("sudoku-conv", grid) for grid in ("9x9", "9x9/diagonal")]
 RULED += [("sudoku-selfplay", grid) for grid in ("9x9", "9x9/diagonal", "9x9/windoku")]
 RULE_GAMES = 200
 PUZZLES = {"4x4": 100, "6x6": 100, "8x8": 100, "9x9": 100, "10x10": 50, "12x12": 20, "16x16": 10}
@@ -66,7 +66,7 @@ def from_givens() -> None:
         return [f"`{name}`", *map(rate_with_interval, results)]
 
     header = ["agent", *(f"{n} givens" for n in GIVENS)]
-    print_markdown(header, map(row, ("sudoku-selfplay", "sudoku-fewest")))
+    print_markdown(header, map(row, ("sudoku-selfplay", "sudoku-dqn", "sudoku-fewest")))
 
 
 def on_grids(names: list[str] | None = None) -> None:
@@ -89,7 +89,7 @@ def with_and_without_rules() -> None:
 
     def row(name: str, grid: str) -> list[object]:
         agent, rates = gridq.load_agent(name), []
-        for focus in (Focus(0, 0), agent.focus if any(agent.focus) else Focus(1, 0)):
+        for focus in (Focus(0, 0), agent.focus):
             agent.focus = focus
             rates.append(rate_with_interval(gridq.evaluate(agent, games=RULE_GAMES, grid=grid)))
         return [f"`{name}`", grid, *rates]
@@ -109,18 +109,20 @@ def puzzles_by_size() -> None:
 def default_runs(configs: list[str], seeds: list[int]) -> None:
     """Trains them, unless they are there already, and plays their last weights."""
 
-    def row(config: str, seed: int) -> list[object]:
-        run = gridq.train(config, {"seed": seed}, f"seed{seed}", resume_or_start=True)
-        grid, opening = run.recipe.grid, run.recipe.play.opening or OPENING
-        found = gridq.evaluate(run.folders.last, games=GAMES, grid=grid, opening=opening)
-        curve = ", ".join(f"{100 * rate:.0f}" for _, rate in run.history["val/win_rate"])
-        minutes = f"{run.progress.seconds / 60:.1f}"
-        return [f"`{config}`", seed, minutes, curve, rate_with_interval(found), different(found)]
+    def row(config: str) -> list[object]:
+        runs = [gridq.train(config, {"seed": x}, f"seed{x}", resume_or_start=True) for x in seeds]
+        grid, opening = runs[0].recipe.grid, runs[0].recipe.play.opening or OPENING
+        found = [
+            gridq.evaluate(x.folders.last, games=GAMES, grid=grid, opening=opening) for x in runs
+        ]
+        minutes = f"{np.mean([run.progress.seconds for run in runs]) / 60:.1f}"
+        rates = map(rate_with_interval, found)
+        return [f"`{config}`", minutes, *rates, ", ".join(map(different, found))]
 
     RUNS.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(RUNS):
-        header = ["config", "seed", "minutes", "validations (%)", "last weights", "different"]
-        print_markdown(header, (row(config, seed) for config in configs for seed in seeds))
+        header = ["config", "minutes", *(f"seed {seed}" for seed in seeds), "different"]
+        print_markdown(header, map(row, configs))
 
 
 def puzzles(bank: Path | None, names: list[str]) -> None:

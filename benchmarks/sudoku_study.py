@@ -16,7 +16,7 @@ STEPS: dict[str, dict[str, Any]] = {
     "training games that start partly filled": {"game.start": "empty"},
     "the bounded form of Q": {"network.bounded": False},
     "lessons from the boards that it won": {"imitation.weight": 0, "network.fit": False},
-    "a habit for the order of the cells: `sudoku-conv`": {"imitation.order": 0},
+    "a rule for the order of the cells: `sudoku-conv`": {"play.focus": 0},
 }
 
 

@@ -5,7 +5,7 @@ steps: 1400
 game: {rules: reference, start: practice, pool: 5000, nearly_empty: 0.4}
 network: {name: conv, channels: 16, rounds: 4, bounded: true, fit: true}
 values: {squash: 20, advantage: 0.6}
-imitation: {weight: 8, batch_size: 12, order: 0.1}
+imitation: {weight: 8, batch_size: 12}
 learning:
   loss: huber
   optimizer: muon
@@ -20,5 +20,5 @@ learning:
 replay: {games: 16, buffer_size: 4000}
 exploration: {random_start: 1.0, random_end: 0.005, fraction: 0.05, temperature: 0.02}
 # Greedy play would follow one route, so the first ten moves vary.
-play: {opening: 10}
+play: {opening: 10, focus: 1.0}
 validation: {times: 5, games: 100}

@@ -43,8 +43,7 @@ import sys
 sys.path.insert(0, "site")
 from gridq import cli, games
 assert "site" in games.CONFIGS.parts and "site" in games.PRETRAINED.parts
-assert not cli.main("compare minesweeper-dqn --games 1 --board 5x5/3 --report out".split())
-assert not cli.main("evaluate sudoku-dqn --games 1".split())
+assert not cli.main("compare sudoku-dqn --games 1 --report out".split())
 assert "lightning" not in sys.modules
 assert not cli.main("train minesweeper-demo --steps 2 --validation.games 1".split())
 """)

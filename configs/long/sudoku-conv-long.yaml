@@ -1,7 +1,8 @@
-# The shipped sudoku-conv: the default run, for longer. Each seed falls into its own order of the
-# cells, and some orders are better, so this one was chosen on validation boards.
+# The shipped sudoku-conv: the default run, for longer.
 extends: sudoku-conv
-seed: 103
-steps: 2500
-learning: {average: 0.003}
-validation: {times: 1, games: 300}
+steps: 4000
+game: {pool: 20000}
+learning: {learning_rate: 8.0e-3, average: 0.003}
+replay: {buffer_size: 10000}
+exploration: {fraction: 0.02}
+validation: {times: 4, games: 200}
