@@ -1,4 +1,5 @@
 import gc
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 import torch
@@ -16,6 +17,20 @@ def scratch_folder(tmp_path, monkeypatch):
     """Runs write under the current folder, so every test gets an empty one."""
     monkeypatch.chdir(tmp_path)
     torch.set_num_threads(1)
+
+
+@pytest.fixture
+def swept_here(monkeypatch):
+    """Run a sweep's commands in this process, to save the imports, and list them."""
+    seen = []
+
+    def submit(_, function, job):
+        seen.append(job.words)
+        (future := Future()).set_result((main(list(job.words)), ""))
+        return future
+
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", submit)
+    return seen
 
 
 @pytest.fixture

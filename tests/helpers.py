@@ -27,6 +27,7 @@ _NEURAL = _RUN | {
 _MINES = {"game.board": "5x5/3", "game.extra_mines": 2, "validation.board": "5x5/3"}
 _SMALL = {"network.channels": 8, "network.rounds": 2}
 _ADVISER = {"trainer.precision": "32-true", "network.free_rounds": 2, "network.adviser_channels": 4}
+_ADVISER |= {"game.board": "4x4/3"}  # its solver searches each game to the end
 TINY = {
     "minesweeper-tabular": _RUN,
     "minesweeper-dqn": _NEURAL | _MINES | _SMALL | {"network.free_rounds": 2},

@@ -14,13 +14,13 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 # The tutorial's commands, with less to do. A later option takes the place of an earlier one.
 BRIEFLY = ["--steps=20", "--validation.games=2", "--validation.times=1"]
 SHORTER = {"train": BRIEFLY, "sweep": [*BRIEFLY, "--jobs=1", "--seeds=0"]}
-SHORTER |= {"compare": ["--games=4"], "watch": ["--delay=0"]}
+SHORTER |= {"compare": ["--games=4"], "watch": ["--delay=0"], "evaluate": ["--board=3x3/2"]}
 
 
 @pytest.mark.parametrize(
     "name", ["tutorial", "training", "algorithms", "extending", "gymnasium", "grids"]
 )
-def test_the_examples_run(gridq, name):
+def test_the_examples_run(gridq, name, swept_here):
     page = (DOCS / f"{name}.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```(python|sh)\n(.*?)```", page, re.DOTALL)
     assert blocks

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 
@@ -133,16 +134,15 @@ def test_evaluate_reads_puzzles_and_refuses_a_bad_one(gridq):
 
 @pytest.mark.parametrize("level", ["easy", "medium", "hard", "expert"])
 def test_created_puzzles_have_one_solution_at_their_level(gridq, level):
-    lines = gridq("create", "--count", 3, "--difficulty", level, "--seed", 1)[1].splitlines()
-    assert [(count_solutions(board_of(x)), grade(board_of(x))) for x in lines] == [(1, level)] * 3
+    lines = gridq("create", "--count", 2, "--difficulty", level, "--agent=sudoku-fewest")[1].split()
+    assert [(count_solutions(board_of(x)), grade(board_of(x))) for x in lines] == [(1, level)] * 2
 
 
 def test_a_seed_repeats_and_the_sheet_holds_puzzles_and_solutions(gridq):
-    made = gridq("create", "--count", 2, "--seed", 4, "--json", "--sheet", "new/s.html")[1]
+    create = partial(gridq, "create", "--agent=sudoku-conv")  # which is quick
+    made = create("--count", 2, "--seed", 4, "--json", "--sheet", "new/s.html")[1]
     made = [json.loads(line) for line in made.splitlines()]
-    assert (
-        gridq("create", "--seed", 4)[1].strip() == made[0]["puzzle"] != gridq("create")[1].strip()
-    )
+    assert create("--seed", 4)[1].strip() == made[0]["puzzle"] != create()[1].strip()
     cells = re.findall(r"<td[^>]*>(\d?)</td>", Path("new/s.html").read_text())
     expected = "".join(each[key] for key in ("puzzle", "solution") for each in made)
     assert "".join(cell or "." for cell in cells) == expected

@@ -8,6 +8,7 @@ import pytest
 from helpers import NOT_SHIPPED, TINY, flags
 
 from gridq import checkpoints, load_agent
+from gridq.evaluation.plots import to_bytes
 from gridq.evaluation.statistics import mean_interval, wilson_interval
 from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
@@ -138,13 +139,18 @@ def test_training_ends_with_the_command_for_the_task_it_validated_on(gridq):
 
 
 @pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])
-def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent):
+def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent, monkeypatch):
     name = '=1+1</script><img src="x">$\\bad{$ 名'
     checkpoints.save(
         checkpoints.load(PRETRAINED / f"{agent}.ckpt") | {"name": name}, Path("a.ckpt")
     )
     other = agent.split("-")[0] + "-random"
-    boards = ["--board=5x5/3", "--board=beginner"] * agent.startswith("minesweeper")
+    boards = ["--board=4x4/2", "--board=beginner"] * agent.startswith("minesweeper")
+    # Each chart is still drawn for the page, but so many PDFs would take seconds.
+    monkeypatch.setattr(
+        "gridq.evaluation.report.to_bytes",
+        lambda x, kind: b"" if kind == "pdf" else to_bytes(x, kind),
+    )
     assert gridq("compare", "a.ckpt", other, "--games=2", *boards, "--report=out")[0] == 0
 
     tags, text = [], []

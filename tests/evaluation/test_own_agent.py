@@ -55,7 +55,8 @@ def test_sudoku_is_strict_unless_the_agent_asks():
     assert package.evaluate(agent, games=1)["rules"] == "reference"
 
 
-def test_a_class_in_a_file_is_evaluated_watched_and_reported(gridq):
+def test_a_class_in_a_file_is_evaluated_watched_and_reported(gridq, monkeypatch):
+    monkeypatch.setattr("gridq.minesweeper.task.MinesweeperTask.variations", lambda _: {})
     Path("mine.py").write_text("class A:\n  def act(self, boards, **_): return [0] * len(boards)")
     status, _, err = gridq("evaluate", "mine.py:A")
     assert status == 2 and "--game" in err

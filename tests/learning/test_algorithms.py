@@ -205,6 +205,7 @@ def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypa
 
     monkeypatch.setattr(MinesweeperTask, "play", play)
     monkeypatch.delattr(MinesweeperTask, "examine")
+    monkeypatch.setattr("gridq.runs.monitor.AT_ONCE", 4)
     settings = {"steps": 6, "validation.times": 3, "validation.keep": keep}
     run = gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings)
     assert checkpoints.load(run.folders.best)["progress"]["steps"] == steps

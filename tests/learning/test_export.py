@@ -39,10 +39,12 @@ def assert_prefers_alike(output, agent, inputs, **told):
 
 
 @pytest.mark.parametrize("name", sorted({*NEURAL} - {"sudoku-dqn"}))  # which is tested below
-def test_a_program_gives_each_shipped_agents_preferences(name):
+def test_a_program_gives_each_shipped_agents_preferences(name, monkeypatch):
     agent = gridq.load_agent(name)
-    if agent.game == "minesweeper":  # every view is the same code, and takes seconds to trace
-        agent.views = 1
+    # Every round and view is the same code, and takes a while to trace.
+    monkeypatch.setattr("gridq.sudoku.neural.constraint_network.CHECK_EVERY", 2)
+    if agent.game == "minesweeper":
+        agent.views, agent.rounds = 1, 2
     kind = "onnx" if name in ("minesweeper-dqn", "sudoku-hindsight", "sudoku-conv") else "pt2"
     path = gridq.export(agent, f"a.{kind}")
     session = kind == "onnx" and onnxruntime.InferenceSession(path)

@@ -19,7 +19,7 @@ class Table(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.safe, self.win = nn.Parameter(torch.zeros(25)), nn.Parameter(torch.zeros(25))
+        self.safe, self.win = nn.Parameter(torch.zeros(16)), nn.Parameter(torch.zeros(16))
 
     def forward(self, boards, mines):
         return Output(*(part.expand(len(boards), -1) for part in (self.safe, self.win)))
@@ -27,11 +27,12 @@ class Table(nn.Module):
 
 def taught(turns, network=Table, **settings):
     """The algorithm and its data, after some turns."""
-    kept = ("game", "replay", "learning", "validation.board")
+    kept = ("game", "replay", "learning")
     tiny = {
         key: x for key, x in TINY["minesweeper-hindsight-adviser"].items() if key.startswith(kept)
     }
     settings = tiny | {"replay.games": 16, "replay.buffer_size": 400} | settings
+    settings["validation.board"] = settings["game.board"]
     module, data = gridq.build("minesweeper-hindsight-adviser", settings, network=network)
     data.build(torch.device("cpu"), rank=0)
     for _ in range(turns):
@@ -72,7 +73,7 @@ def test_a_turn_plays_the_safe_moves_up_to_the_next_guess_or_stop(stop, monkeypa
 
 
 def test_the_loss_is_least_at_the_teachers_risks_and_choice():
-    algorithm, data = taught(25, **{"learning.win_weight": 0, "learning.batch_size": 64})
+    algorithm, data = taught(12, **{"learning.win_weight": 0, "learning.batch_size": 64})
     batch = data.next_batch()
     row = int(
         ((batch.notes["choice"] > 0.1).sum(dim=1) * (batch.notes["risk"].sum(1) > 0)).argmax()

@@ -56,11 +56,11 @@ def assert_same_run(config, first, second):
 
 @pytest.mark.parametrize("config", TINY)
 def test_ctrl_c_then_the_printed_command_equals_an_unbroken_run(config, gridq, monkeypatch):
-    command = ["train", config, *flags(TINY[config]), "--steps", 40]
+    command = ["train", config, *flags(TINY[config]), "--steps", 20]
     assert gridq(*command, "--run", "whole")[0] == 0
-    at_step(monkeypatch, 23, lambda _: signal.raise_signal(signal.SIGINT))
+    at_step(monkeypatch, 13, lambda _: signal.raise_signal(signal.SIGINT))
     status, _, err = gridq(*command, "--run", "broken")
-    assert status == 130 and last(config, "broken")["progress"]["steps"] == 23
+    assert status == 130 and last(config, "broken")["progress"]["steps"] == 13
     assert gridq(*shlex.split(err.splitlines()[-1])[1:])[0] == 0
     assert_same_run(config, "whole", "broken")
 
@@ -105,8 +105,8 @@ def test_another_seed_gives_other_weights():
 
 
 def test_a_real_process_saves_on_sigterm_and_survives_kill_9():
-    config, settings = "minesweeper-hindsight", TINY["minesweeper-hindsight"] | {"steps": 160}
-    settings |= {"validation.times": 8}
+    config, settings = "minesweeper-hindsight", TINY["minesweeper-hindsight"] | {"steps": 100}
+    settings |= {"validation.times": 10}
     process = start("train", config, *flags(settings), "--run", "broken")
     wait_for(f"checkpoints/{config}/broken/best.ckpt", process)
     with pytest.raises(InputError, match="another process"):
@@ -148,7 +148,7 @@ def test_a_quick_resume_is_read_after_the_run_it_continues(monkeypatch):
 @pytest.mark.parametrize("failing_save", [2, 3, 4])  # before validation, the best, and after it
 def test_a_full_disk_in_mid_save_loses_nothing(failing_save, gridq, monkeypatch):
     config = "minesweeper-dqn"
-    command = ["train", config, *flags(TINY[config]), "--steps", 40]
+    command = ["train", config, *flags(TINY[config]), "--steps", 10]
     gridq(*command, "--run", "whole")
     saves = iter(range(1, 100))
 

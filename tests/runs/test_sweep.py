@@ -5,7 +5,6 @@ import io
 import json
 import lzma
 import re
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
@@ -15,7 +14,6 @@ from helpers import ROOT, TINY, events, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
-from gridq.cli import main
 from gridq.evaluation.sweeps import read_run
 from gridq.migration.runs import with_origin
 from gridq.sudoku.grid import to_line
@@ -47,18 +45,9 @@ class Wide(Narrow):
 
 
 @pytest.fixture
-def trained(monkeypatch):
-    """Run a sweep's commands in this process, to save the imports, and list them."""
-    seen = []
-
-    def submit(_, function, job):
-        seen.append(job.words)
-        (future := Future()).set_result((main(list(job.words)), ""))
-        return future
-
-    monkeypatch.setattr(ThreadPoolExecutor, "submit", submit)
+def trained(swept_here):
     Path("mine.py").write_text(CLASSES)
-    return seen
+    return swept_here
 
 
 def read(path):
