@@ -1,5 +1,6 @@
 """What a run writes to its log folder: TensorBoard events, its config and library versions."""
 
+import io
 import os
 import platform
 import time
@@ -7,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 from PIL.Image import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -76,8 +76,10 @@ class Journal:
             self.write(moves, summary=summary.scalar(tag, value))
 
     def picture(self, image: Image, moves: int) -> None:
-        pixels = np.array(image)
-        self.write(moves, summary=summary.image("val/q_values", pixels, dataformats="HWC"))
+        image.save(png := io.BytesIO(), "PNG")  # torch's `summary.image` would copy it as floats
+        size = {"width": image.width, "height": image.height, "colorspace": 3}
+        value = {"tag": "val/q_values", "image": size | {"encoded_image_string": png.getvalue()}}
+        self.write(moves, summary={"value": [value]})
 
     def close(self) -> None:
         self.file.close()
