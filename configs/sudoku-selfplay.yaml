@@ -1,6 +1,6 @@
 # Fills empty and open boards. It learns from its own games: no solver, no generated grid.
 kind: sudoku
-steps: 900
+steps: 1300
 game:
   start: own
   pool: 4000
