@@ -122,6 +122,20 @@ def test_every_listed_agent_answers_with_its_own_numbers_and_repeats_itself(clie
         assert ask(f"{game}/think", agent=name, **body) == answer
 
 
+@pytest.mark.parametrize("name", ["minesweeper-dqn", "sudoku-conv"])
+def test_a_move_and_all_its_numbers_take_one_look(name, ask, monkeypatch):
+    game, agent, looks = name.split("-")[0], load_agent(name), []
+    method = "think" if game == "minesweeper" else "ask"
+    real = getattr(type(agent), method)
+    monkeypatch.setattr(type(agent), method, lambda *x: looks.append(x) or real(*x))
+    for shown in (1, 2):
+        body = {"rows": 2, "columns": 4, "mines": 3, "view": [shown] + [-1] * 7}
+        if game == "sudoku":
+            body = {"givens": EMPTY, "board": [0] * 80 + [shown], "moves": 1, "numbers": True}
+        assert "move" in ask(f"{game}/think", agent=name, **body)
+        assert len(looks) == shown
+
+
 @pytest.mark.parametrize("name", ["tabular", "dqn", "hindsight", "exact", "lookahead", "optimal"])
 def test_the_move_is_the_best_of_the_numbers_on_the_card(ask, name):
     side, mines = (4, 3) if name == "optimal" else (9, 10)

@@ -1,6 +1,7 @@
 """From a network's output to a move. Used in training and in play."""
 
 import math
+import pickle
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -30,6 +31,19 @@ def as_output(answer: Any) -> Output:
     if isinstance(answer, Tensor) or not hasattr(answer, "q"):
         return Output(answer)
     return Output(answer.q, getattr(answer, "win", None), getattr(answer, "drafts", ()))
+
+
+def remembering(look: Callable[..., Output]) -> Callable[..., Output]:
+    """`look`, with its last answer kept. For a network whose weights no longer change."""
+    last: dict[bytes, Output] = {}
+
+    def remembered(*position: Any) -> Output:
+        if (key := pickle.dumps(position)) not in last:
+            last.clear()
+            last[key] = look(*position)
+        return last[key]
+
+    return remembered
 
 
 def of_moves(values: Tensor, action: Tensor) -> Tensor:

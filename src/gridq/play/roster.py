@@ -86,6 +86,8 @@ class Roster:
         except IndexError:
             with self.loading:
                 agent = catalog.load(source.place, 0, source.network, self.device).agent
+            if hasattr(agent, "remember_looks"):
+                agent.remember_looks()
         if agent.game != game:
             raise InputError("that run has been replaced by one of another game; reload the page")
         agent.reseed(seed)

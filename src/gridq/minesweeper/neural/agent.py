@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from gridq.errors import InputError
 from gridq.learning.dqn import Head
-from gridq.learning.policy import Program, as_output, random_argmax, sure_moves
+from gridq.learning.policy import Program, as_output, random_argmax, remembering, sure_moves
 from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked, hidden_cells
 from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.neural.sparse_forward import skim
@@ -152,6 +152,10 @@ class NetworkAgent(MinesweeperAgent):
     def look_harder(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         """As `look`, but with the rounds and views that a guess gets."""
         return self.in_chunks(self.think, boards, mines, CPU_CELLS)
+
+    def remember_looks(self) -> None:
+        """From now on, one pass gives a position's move, values, preferences and parts."""
+        self.look_harder = remembering(self.look_harder)  # type: ignore[method-assign]
 
     def think(self, boards: Tensor, mines: Tensor) -> Output:
         """The mean of the network's logits over the views: (N, H, W) and (N,) -> (N, H * W)."""

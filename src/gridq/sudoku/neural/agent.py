@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from gridq._support.devices import gpu_path
 from gridq.errors import InputError
 from gridq.learning.dqn import Head
-from gridq.learning.policy import TIE, Program, as_output, random_argmax
+from gridq.learning.policy import TIE, Program, as_output, random_argmax, remembering
 from gridq.protocols import Output
 from gridq.sudoku.agents import SudokuAgent, fewest_clues, fixed_moves, on_grid, options_of
 from gridq.sudoku.constraints import layout_for
@@ -143,6 +143,10 @@ class NetworkAgent(SudokuAgent):
                 if output.drafts:
                     fits[part], drafts = output.drafts[-1].cpu().double(), (fits,)
         return Output(q, None, drafts)
+
+    def remember_looks(self) -> None:
+        """From now on, one pass gives a position's move, values and preferences."""
+        self.look = remembering(self.look)  # type: ignore[method-assign]
 
     def ask(self, boards: Tensor, grid: Grid, extra: dict[str, Any]) -> Output:
         """Our networks are told the grid. A user's sees only the boards, and may know one size."""
