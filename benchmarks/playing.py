@@ -25,7 +25,7 @@ ROWS = [
 PLAY = """
 import sys, time
 from gridq import load_agent
-from gridq.evaluation.play import evaluate  # the path that every release has
+from gridq.evaluation.rollout import evaluate
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 

@@ -19,12 +19,13 @@ from benchmarks.common import (
 )
 
 CONFIGS = {
-    "minesweeper-dqn": 100,
+    "minesweeper-dqn-plain": 100,
     "minesweeper-hindsight": 60,
     "sudoku-dqn": 40,
     "sudoku-hindsight": 30,
     "sudoku-reference": 150,
 }
+NAMES_THEN = {"minesweeper-dqn-plain": "minesweeper-dqn"}  # the same method at the release
 ROUNDS = 9
 # Trains the config on each line that it reads, and answers with the run's seconds.
 WORKER = """
@@ -59,7 +60,8 @@ def rows(release: Path) -> Iterator[list[str]]:
         ]
 
         def step(worker: subprocess.Popen, config: str) -> float:
-            print(config, CONFIGS[config], file=worker.stdin, flush=True)
+            name = NAMES_THEN.get(config, config) if worker is workers[0] else config
+            print(name, CONFIGS[config], file=worker.stdin, flush=True)
             return 1000 * float(worker.stdout.readline()) / CONFIGS[config]
 
         for config in CONFIGS:
