@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq._support.torch_compile import compilable
 from gridq.learning.algorithm import Choice
 from gridq.learning.dqn import Explorer, Head, Lessons, Losses, Opinion
 from gridq.learning.policy import as_output, sure_moves
@@ -99,6 +100,7 @@ class FurtherClicks(Lessons):
         known = known.scatter(1, batch.action[:, None], False)  # the head learns that one
         return output, {"risk_loss": (safety_losses(output, safe) * known).sum(dim=1)}
 
+    @compilable
     def later(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each cell's chance of being safe at a later look, and whether that is news.
 

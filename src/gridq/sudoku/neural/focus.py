@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from gridq._support.torch_compile import compilable
 from gridq.learning.dqn import Explorer, Head
 from gridq.protocols import Observation, Output
 from gridq.sudoku.constraints import Layout, layout_on
@@ -23,6 +24,7 @@ class Focus(NamedTuple):
     everywhere: float
     outlying: float  # more outside a variant's further units
 
+    @compilable
     def __call__(self, output: Output, boards: Tensor, layout: Layout) -> Output:
         """The output, lowered in each cell by how unsure the network is of that cell's digit.
 
