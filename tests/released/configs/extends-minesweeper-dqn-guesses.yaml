@@ -1,0 +1,2 @@
+extends: minesweeper-dqn-guesses
+seed: 3

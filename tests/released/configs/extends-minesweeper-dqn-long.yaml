@@ -1,0 +1,2 @@
+extends: minesweeper-dqn-long
+seed: 3

@@ -1,0 +1,2 @@
+extends: minesweeper-hindsight-adviser-large
+seed: 3

@@ -1,0 +1,2 @@
+extends: minesweeper-hindsight-long
+seed: 3

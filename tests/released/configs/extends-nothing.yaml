@@ -1,0 +1,17 @@
+kind: minesweeper
+steps: 3200
+game: {board: 8x8/9, extra_mines: 7}
+network: {channels: 32, rounds: 3, free_rounds: 4, win_value: true, win_head: true}
+learning:
+  optimizer: muon
+  learning_rate: 2.0e-2
+  batch_size: 32
+  gamma: 1
+  n_steps: 2
+  stored_values: true  # the replay is short, so they are fresh
+  win_weight: 1
+lessons: {later_looks: 12}
+replay: {games: 32, buffer_size: 4000}
+exploration: {temperature: 0.06, sure_risk: 0.03, scouts: 0.3}
+play: {sure_risk: 0.002, rounds: 10, symmetries: true, views: 2}
+validation: {times: 5, games: 500}

@@ -1,0 +1,2 @@
+extends: sudoku-conv-long
+seed: 3

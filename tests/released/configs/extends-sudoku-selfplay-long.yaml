@@ -1,0 +1,2 @@
+extends: sudoku-selfplay-long
+seed: 3

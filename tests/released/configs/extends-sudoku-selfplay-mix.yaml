@@ -1,0 +1,2 @@
+extends: sudoku-selfplay-mix
+seed: 3

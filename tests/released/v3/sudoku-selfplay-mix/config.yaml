@@ -1,0 +1,97 @@
+kind: sudoku
+seed: 0
+steps: 10
+minutes: null
+threads: 1
+log_every: 5
+validation:
+  times: 2
+  games: 3
+  keep: last
+  givens: 0
+  puzzles: null
+trainer:
+  accelerator: cpu
+  devices: 1
+  num_nodes: 1
+  strategy: auto
+  precision: 32-true
+  detect_anomaly: false
+network:
+  name: constraint
+  options: {}
+  channels: 8
+  rounds: 2
+  free_rounds: 2
+  dueling: false
+  fit: true
+  bounded: false
+learning:
+  target: rewards
+  algorithm: null
+  options: {}
+  loss: cross_entropy
+  optimizer: muon
+  learning_rate: 0.0035
+  schedule: linear
+  adam_epsilon: 1.0e-08
+  adam_beta2: 0.98
+  weight_decay: 0.01
+  max_grad_norm: 1.0
+  batch_size: 4
+  gamma: 1.0
+  n_steps: 5
+  target_update_interval: 0
+  tau: 1.0
+  average: 0.002
+  stored_values: true
+  double_dqn: false
+  backup: softmax
+  mask_actions: true
+  win_weight: 0.1
+replay:
+  games: 4
+  turns_per_update: 3
+  buffer_size: 48
+  learning_starts: 48
+  augment: true
+  prioritized: false
+  priority_alpha: 0.6
+  priority_beta: 0.4
+exploration:
+  random_start: 0.0
+  random_end: 0.0
+  fraction: 0.5
+  temperature: 0.12
+  sure_risk: 0.0
+  from_empty: 0.4
+game:
+  grid: 9x9,4x4/diagonal
+  rules: strict
+  start: own
+  puzzles: null
+  pool: 20
+  nearly_empty: 0.0
+  forced_moves: 0.9
+  time_limit: 500
+  rewards:
+    move: 0.0
+    out_of_range: 0.0
+    line_clash: 0.0
+    box_clash: 0.0
+    time_out: 0.0
+    complete: 1.0
+values:
+  squash: 0.0
+  advantage: 0.0
+imitation:
+  weight: 2.0
+  batch_size: 3
+  order: 0.0
+play:
+  rounds: null
+  opening: 0
+  temperature: 0.03
+  forced_by_rule: false
+  focus: 1.0
+  outlying_focus: 3.0
