@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-ROOT, RELEASE = Path(__file__).parents[1], "8a55a99"
+ROOT, RELEASE = Path(__file__).parents[1], "fbd725f"
 
 
 def hardware() -> str:

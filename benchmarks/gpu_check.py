@@ -16,7 +16,7 @@ import gridq
 from benchmarks.common import hardware, print_markdown
 from gridq._support.devices import cuda_problem
 from gridq.config.recipes import shipped_configs
-from gridq.evaluation.tables import rate_with_interval
+from gridq.tools.results.tables import rate_with_interval
 
 LEARNER, GAMES, LEAST = "minesweeper-hindsight", 2000, 0.8
 WARM_UP = 100

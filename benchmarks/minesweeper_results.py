@@ -14,8 +14,8 @@ from benchmarks.common import hardware, print_markdown
 from gridq.catalog import load
 from gridq.evaluation.rollout import evaluate
 from gridq.evaluation.statistics import paired_difference
-from gridq.evaluation.tables import rate_with_interval
 from gridq.minesweeper.game import make_task
+from gridq.tools.results.tables import rate_with_interval
 
 SOLVERS = "exact lookahead"
 STRONG = f"{SOLVERS} hindsight dqn"

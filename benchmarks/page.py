@@ -11,9 +11,9 @@ from statistics import median
 from playwright.sync_api import CDPSession, Page, expect, sync_playwright
 
 from benchmarks.common import print_markdown, run_parts
-from gridq.play.app import create_app
 from gridq.sudoku.grid import NAMES
 from gridq.sudoku.puzzles.grading import levels
+from gridq.tools.page.app import create_app
 
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 MOVES, SEEDS = 40, 3

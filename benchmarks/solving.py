@@ -22,9 +22,9 @@ from benchmarks.common import hardware, print_markdown
 from gridq import load_agent
 from gridq.sudoku.grid import to_line
 from gridq.sudoku.puzzles.formats import read_puzzles
-from gridq.sudoku.puzzles.solving import solve
 from gridq.sudoku.rules import Sudoku
 from gridq.sudoku.task import GeneratedPuzzles, play_out
+from gridq.tools.puzzles.solving import solve
 
 PUZZLES, GENERATED = 100_000, 2000
 HARDEST, DIABOLICAL = 32, 500  # the first of each file; full effort takes seconds a puzzle

@@ -12,13 +12,13 @@ from benchmarks.common import print_markdown, run_parts
 from benchmarks.sudoku_study import study
 from benchmarks.truth_studies import IMAGES, overestimation, table_to_optimum
 from gridq import load_agent
-from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
+from gridq.tools.results.plots import Line, draw, new_figure
 
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up
 BEGINNER = MinesweeperTask(Board.parse("beginner"))

@@ -13,15 +13,15 @@ import torch
 import gridq
 from benchmarks.common import hardware, print_markdown
 from gridq.catalog import load
-from gridq.evaluation.plots import Line, draw, new_figure
 from gridq.evaluation.rollout import evaluate
-from gridq.evaluation.tables import rate_with_interval
 from gridq.sudoku.grid import NAMES
 from gridq.sudoku.mix import grids_of
 from gridq.sudoku.neural.focus import Focus
 from gridq.sudoku.puzzles.formats import read_puzzles
 from gridq.sudoku.puzzles.grading import LEVELS, grade
 from gridq.sudoku.task import GeneratedPuzzles, SudokuTask
+from gridq.tools.results.plots import Line, draw, new_figure
+from gridq.tools.results.tables import rate_with_interval
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS = Path("sweeps", "studies")  # apart from the user's runs, which `compare` picks up

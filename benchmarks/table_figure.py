@@ -2,8 +2,8 @@
 
 from benchmarks.common import print_markdown
 from gridq.catalog import load
-from gridq.evaluation.curves import scores_by_games
-from gridq.evaluation.plots import draw, new_figure
+from gridq.tools.results.curves import scores_by_games
+from gridq.tools.results.plots import draw, new_figure
 
 
 def main() -> None:

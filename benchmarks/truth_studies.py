@@ -8,13 +8,13 @@ from typing import Any
 import gridq
 from benchmarks.common import ROOT, print_markdown
 from gridq import catalog
-from gridq.display.files import write_whole
-from gridq.evaluation.curves import across_seeds, with_logged_curves
+from gridq._support.files import write_whole
 from gridq.evaluation.diagnosis import REGRET
-from gridq.evaluation.plots import COLOURS, draw, new_figure, stacked_chart, to_bytes
 from gridq.evaluation.statistics import mean_interval
-from gridq.evaluation.sweeps import CHECKPOINT, read_sweep
-from gridq.evaluation.wording import CAUSES
+from gridq.tools.results.curves import across_seeds, with_logged_curves
+from gridq.tools.results.plots import COLOURS, draw, new_figure, stacked_chart, to_bytes
+from gridq.tools.results.sweeps import CHECKPOINT, read_sweep
+from gridq.tools.results.wording import CAUSES
 
 IMAGES = ROOT / "docs" / "images"
 SEEDS, BOARD, GAMES = range(11, 21), "5x5/3", 1000

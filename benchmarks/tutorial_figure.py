@@ -5,8 +5,8 @@ import contextlib
 import gridq
 from benchmarks.studies import IMAGES, RUNS
 from gridq.catalog import load
-from gridq.evaluation.curves import with_logged_curves
-from gridq.evaluation.plots import Line, draw, new_figure
+from gridq.tools.results.curves import with_logged_curves
+from gridq.tools.results.plots import Line, draw, new_figure
 
 CONFIGS = ["minesweeper-tabular", "minesweeper-dqn-sprint"]
 TAGS = ["val/win_rate", "train/win_rate", "train/epsilon"]

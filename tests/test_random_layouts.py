@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from gridq import InputError
-from gridq.minesweeper.hints.formats import parse_position
 from gridq.sudoku.grid import find_clash, to_line
 from gridq.sudoku.puzzles.formats import parse_puzzles
 from gridq.sudoku.puzzles.generator import full_board
 from gridq.sudoku.rules import legal_moves
+from gridq.tools.hints.formats import parse_position
 
 TRIALS = 250
 

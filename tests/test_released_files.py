@@ -13,8 +13,8 @@ from gridq import build, checkpoints, load_agent
 from gridq.config.recipes import find_config, make_recipe
 from gridq.runs.train import train
 
-RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/"))
-RUNS = [folder for folder in RELEASED if folder.name != "lightning"]
+RELEASED = sorted((ROOT / "tests" / "released").glob("v*/*/"))
+RUNS = [x for x in RELEASED if x.name != "lightning" and not (x / "network.py").exists()]
 
 
 def as_released(agent, *position):

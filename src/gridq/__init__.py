@@ -8,16 +8,16 @@ from gridq._support.registry import register_environments
 from gridq.errors import InputError
 
 if TYPE_CHECKING:
-    from gridq.evaluation.comparing import compare
-    from gridq.evaluation.evaluating import evaluate
-    from gridq.evaluation.watch import watch
     from gridq.learning.build import build
     from gridq.learning.data import ReplayData
-    from gridq.learning.export import export
     from gridq.learning.module import QLearner
     from gridq.protocols import Player
-    from gridq.runs.sweep import sweep
     from gridq.runs.train import train
+    from gridq.tools.compare import compare
+    from gridq.tools.evaluate import evaluate
+    from gridq.tools.export import export
+    from gridq.tools.sweep import sweep
+    from gridq.tools.watch import watch
 
 __all__ = [
     "InputError",
@@ -39,12 +39,12 @@ _HOMES = {
     "QLearner": "learning.module",
     "ReplayData": "learning.data",
     "build": "learning.build",
-    "compare": "evaluation.comparing",
-    "evaluate": "evaluation.evaluating",
-    "export": "learning.export",
-    "sweep": "runs.sweep",
+    "compare": "tools.compare",
+    "evaluate": "tools.evaluate",
+    "export": "tools.export",
+    "sweep": "tools.sweep",
     "train": "runs.train",
-    "watch": "evaluation.watch",
+    "watch": "tools.watch",
 }
 
 register_environments()
@@ -100,8 +100,8 @@ def table(
         The dictionary that `--json` prints. A notebook shows it as the command draws it.
     """
     from gridq.display.notebook import Shown, html_text
-    from gridq.minesweeper.tabular.inspection import describe_table
-    from gridq.minesweeper.tabular.text import table_text
+    from gridq.tools.table.inspection import describe_table
+    from gridq.tools.table.text import table_text
 
     record = describe_table(agent, window=window, top=top, csv=csv)
     return Shown(record, lambda: f"<pre>{html_text(table_text(record))}</pre>")

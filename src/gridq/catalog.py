@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 from gridq import checkpoints
 from gridq._support.folders import checkpoint_at, newest_first
 from gridq._support.user_code import names_a_class, user_agent
-from gridq.adapter import as_player
-from gridq.config.parsing import with_overrides
-from gridq.config.recipes import find_config, make_recipe, saved_recipe
-from gridq.environment import GamesEnv
+from gridq.config.recipes import saved_recipe
 from gridq.errors import InputError, unknown
-from gridq.games import all_games, installed_game, named_agents
-from gridq.protocols import Agent, Games, Player
+from gridq.evaluation.adapter import as_player
+from gridq.games import all_games, named_agents
+from gridq.protocols import Agent, Player
 from gridq.settings import NeuralRecipe, Recipe
 
 Source = str | Path | Agent
@@ -146,34 +144,3 @@ def default_agents(game: str | None) -> list[str]:
     games = [each for each in all_games().values() if each.name == game or not game]
     chosen = next((each for each in games if each.boards), games[0])
     return list(chosen.compared or chosen.agents)
-
-
-def make_environment(
-    game: str, config: str | Path | None = None, render_mode: str | None = None, **options: Any
-) -> GamesEnv:
-    """The Gymnasium environment of an installed game, which `gymnasium.make` calls for.
-
-    It plays as `config` trains, or else as the first of the game's configs that has a network.
-    Each of `options` is a setting of the config's section `game`.
-    """
-    import torch
-
-    found = installed_game(game)
-    kinds = [kind for kind, recipe in found.recipes.items() if issubclass(recipe, NeuralRecipe)]
-    sources = [config] if config else sorted(found.configs.rglob("*.yaml"))
-    candidates = [find_config(source).settings for source in sources]
-    candidates += [] if config else [{"kind": kind} for kind in kinds]
-    settings = next((each for each in candidates if each.get("kind") in kinds), None)
-    if settings is None:
-        raise InputError(f"an environment needs a config of {found.name} that trains a network")
-    overrides = {f"game.{name}": value for name, value in options.items()} | {"replay.games": 1}
-    recipe = make_recipe(with_overrides(settings, overrides))
-
-    def make_games(seed: int) -> Games:
-        assert isinstance(recipe, NeuralRecipe)
-        return recipe.make_games(torch.Generator().manual_seed(seed))
-
-    return GamesEnv(make_games, render_mode)
-
-
-make_environment.metadata = GamesEnv.metadata  # type: ignore[attr-defined]  # Gymnasium reads it

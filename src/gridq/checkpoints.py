@@ -16,7 +16,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from gridq import migration
-from gridq.display.files import write_whole
+from gridq._support.files import write_whole
 from gridq.errors import InputError
 
 FORMAT, VERSION = "gridq", 3

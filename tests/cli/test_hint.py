@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from test_minesweeper_search import guesses_for, most_wins, parts, small_positions, stuck_positions
 
 from gridq import InputError, load_agent
-from gridq.minesweeper.hints import wording
-from gridq.minesweeper.hints.analysis import advise
-from gridq.minesweeper.hints.formats import parse_position
 from gridq.minesweeper.solvers import exact
 from gridq.minesweeper.solvers.agent import ExactAgent
+from gridq.tools.hints import wording
+from gridq.tools.hints.analysis import advise
+from gridq.tools.hints.formats import parse_position
 
 BOARD = [[0, 1, -1, -1], [0, 2, -1, -1], [0, 1, -1, -1]]
 

@@ -18,9 +18,9 @@ from gridq.sudoku.puzzles.generator import after_forced_moves
 from gridq.sudoku.puzzles.grading import grade
 from gridq.sudoku.puzzles.search_agent import SearchAgent
 from gridq.sudoku.puzzles.solver import solutions
-from gridq.sudoku.puzzles.solving import ROUNDS, solve
 from gridq.sudoku.rules import Sudoku
 from gridq.sudoku.task import GeneratedPuzzles, play_out
+from gridq.tools.puzzles.solving import ROUNDS, solve
 
 PUZZLES = [to_line(GeneratedPuzzles("test")[number]) for number in range(3)]
 CLASH = "5...5" + "." * 76

@@ -8,7 +8,7 @@ import torch
 
 from gridq import checkpoints
 from gridq.games import PRETRAINED
-from gridq.minesweeper.tabular.inspection import describe_table
+from gridq.tools.table.inspection import describe_table
 
 CORNER, EDGE, UNTRIED = "-1.-1.-1.-1.1.E.-1.1.E", "0.0.-1.1.1.-1.E.E.-1", "1.1.1.1.1.E.0.0.0"
 

@@ -11,7 +11,7 @@ from helpers import last
 from gridq.cli import train_sudoku
 from gridq.cli.train_sudoku import CONFIGS, train_and_report
 from gridq.errors import InputError
-from gridq.sudoku.puzzles import creating
+from gridq.tools.puzzles import creating
 
 SMALL = ["--validation.games=1", "--validation.times=1", "--game.pool=20", "--game.time_limit=81"]
 
@@ -123,7 +123,7 @@ def test_the_report_varies_the_opening_and_counts_the_different_boards(monkeypat
         rate = {"win_rate": 0.9, "win_rate_ci": [0.6, 1]}
         return {"rules": "strict", "mean_refused_moves": 0} | counts | rate
 
-    monkeypatch.setattr("gridq.evaluation.evaluating.evaluate", evaluate)
+    monkeypatch.setattr("gridq.tools.evaluate.evaluate", evaluate)
     monkeypatch.setattr(train_sudoku, "show_board", lambda *_: None)
     train_sudoku.report("r", None)
     assert list(asked.values()) == [10] * 6 + [None] * 2

@@ -20,14 +20,14 @@ from PIL import Image, ImageSequence
 
 from gridq import load_agent
 from gridq.display import progress, render
-from gridq.display.gif import write_gif
-from gridq.display.watching import show_game
 from gridq.minesweeper import drawing
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Cell, Frame
 from gridq.sudoku import drawing as sudoku_drawing
 from gridq.sudoku.rules import Sudoku
+from gridq.tools.watch.gif import write_gif
+from gridq.tools.watch.terminal import show_game
 
 LEFT, RIGHT = "\x1b[D", "\x1b[C"
 
@@ -113,7 +113,7 @@ def test_the_gif_decodes_to_the_frames_that_went_in():
     task = MinesweeperTask(Board(6, 8, 6, "zero"))
     frames = list(task.replay(load_agent("minesweeper-exact"), 0))
     frames.insert(1, frames[0])
-    render.save_gif(frames, Path("game.gif"), 0.2)
+    write_gif(map(render.to_image, frames), Path("game.gif"), 200)
     with Image.open("game.gif") as gif:
         assert gif.info["loop"] == 0
         durations = []

@@ -8,12 +8,12 @@ import pytest
 from helpers import NOT_SHIPPED, TINY, flags
 
 from gridq import checkpoints, load_agent
-from gridq.evaluation.plots import to_bytes
 from gridq.evaluation.statistics import mean_interval, wilson_interval
 from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
+from gridq.tools.results.plots import to_bytes
 
 SHIPPED = [name for name in named_agents() if name not in NOT_SHIPPED]
 
@@ -148,7 +148,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent, monk
     boards = ["--board=4x4/2", "--board=beginner"] * agent.startswith("minesweeper")
     # Each chart is still drawn for the page, but so many PDFs would take seconds.
     monkeypatch.setattr(
-        "gridq.evaluation.report.to_bytes",
+        "gridq.tools.report.to_bytes",
         lambda x, kind: b"" if kind == "pdf" else to_bytes(x, kind),
     )
     assert gridq("compare", "a.ckpt", other, "--games=2", *boards, "--report=out")[0] == 0

@@ -17,15 +17,15 @@ from helpers import TINY, curve
 from gridq import InputError, evaluate, train
 from gridq.catalog import Loaded, load
 from gridq.cli.output import print_table
-from gridq.display.replay import replay_html
-from gridq.display.watching import show_game
-from gridq.evaluation.compare import compare
-from gridq.evaluation.curves import across_seeds, games_played
-from gridq.evaluation.report import write_report
-from gridq.evaluation.report.summary import summary
-from gridq.evaluation.tables import result_table
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Cell, Frame, Outcome
+from gridq.tools.compare.boards import compare
+from gridq.tools.report import write_report
+from gridq.tools.report.summary import summary
+from gridq.tools.results.curves import across_seeds, games_played
+from gridq.tools.results.tables import result_table
+from gridq.tools.watch.replay import replay_html
+from gridq.tools.watch.terminal import show_game
 
 
 class Doors:

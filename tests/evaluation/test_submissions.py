@@ -12,7 +12,7 @@ import pytest
 import gridq as package
 from gridq import InputError
 from gridq._support.user_code import user_class
-from gridq.adapter import Adapter
+from gridq.evaluation.adapter import Adapter
 
 FIRST_HIDDEN = "return (boards < 0).reshape(len(boards), -1).argmax(axis=1)"
 

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridq import InputError, load_agent
-from gridq.minesweeper.hints.analysis import advise
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.solvers import exact
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.tools.hints.analysis import advise
 
 
 def numbers(mines):

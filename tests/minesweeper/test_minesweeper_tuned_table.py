@@ -8,12 +8,12 @@ from helpers import last, same
 import gridq
 from gridq import InputError
 from gridq.minesweeper.rules import Board, Minesweeper
-from gridq.minesweeper.tabular.inspection import chosen_window, windows_behind
 from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.minesweeper.tabular.table import QTable
 from gridq.minesweeper.tabular.training import TableTraining
 from gridq.minesweeper.tabular.tuned import TunedTable
 from gridq.minesweeper.task import MinesweeperTask
+from gridq.tools.table.inspection import chosen_window, windows_behind
 
 TUNED = {"symmetries": True, "start_value": -0.2, "average": True}
 EDGE = "0.0.-1.1.1.-1.E.E.-1"

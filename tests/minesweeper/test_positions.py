@@ -11,7 +11,7 @@ from test_minesweeper_exact import numbers
 
 from gridq import InputError
 from gridq.cli.hint import read
-from gridq.minesweeper.hints.formats import parse_position
+from gridq.tools.hints.formats import parse_position
 
 ROWS = ["0001??", "0112??", "01F???", "012???"]
 BOARD = np.array([[int(x) if x.isdigit() else -1 for x in row] for row in ROWS])

@@ -16,7 +16,7 @@ from gridq.games import PRETRAINED
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.sudoku.grid import as_grid, is_solution, to_line
-from gridq.sudoku.puzzles.sheet import sheet
+from gridq.tools.puzzles.sheet import sheet
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"

@@ -17,14 +17,14 @@ from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.tabular.windows import states
 from gridq.minesweeper.task import MinesweeperTask
-from gridq.play.app import create_app
-from gridq.play.roster import Roster
-from gridq.play.sudoku import Question, next_move
 from gridq.seeds import derive_seed
 from gridq.sudoku.agents import SudokuAgent
 from gridq.sudoku.grid import NAMES, as_grid, is_solution
 from gridq.sudoku.puzzles.generator import full_board
 from gridq.sudoku.rules import legal_moves
+from gridq.tools.page.app import create_app
+from gridq.tools.page.roster import Roster
+from gridq.tools.page.sudoku import Question, next_move
 
 BEGINNER = {"rows": 9, "columns": 9, "mines": 10, "first_click": "zero", "seed": "3"}
 EMPTY = [0] * 81

@@ -16,9 +16,9 @@ from helpers import flags, last, same
 
 import gridq as package
 from gridq._support.folders import RunFolders
-from gridq.runs import jobs
 from gridq.runs.claim import Claim
-from gridq.runs.jobs import Job, run_job
+from gridq.tools.sweep import jobs
+from gridq.tools.sweep.jobs import Job, run_job
 
 TABLE = "minesweeper-tabular"
 BRIEF = {"steps": 5, "validation.games": 1}

@@ -14,9 +14,9 @@ from helpers import ROOT, TINY, events, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
-from gridq.evaluation.sweeps import read_run
 from gridq.migration.runs import with_origin
 from gridq.sudoku.grid import to_line
+from gridq.tools.results.sweeps import read_run
 
 TABLE = {"steps": 60, "validation.board": "4x4/2", "validation.games": 40, "validation.times": 2}
 COMMAND = ["sweep", "minesweeper-tabular", *flags(TABLE)]

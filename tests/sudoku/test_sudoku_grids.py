@@ -18,9 +18,10 @@ from gridq._support.devices import gpu_path
 from gridq.sudoku.batched import SudokuGames
 from gridq.sudoku.grid import NAMES, Grid, as_grid
 from gridq.sudoku.mix import joined, parse_grids
-from gridq.sudoku.puzzles import generator, solver, solving
+from gridq.sudoku.puzzles import generator, solver
 from gridq.sudoku.puzzles.formats import read_puzzles
 from gridq.sudoku.rules import Sudoku
+from gridq.tools.puzzles import solving
 
 BOXES = {4: (2, 2), 6: (2, 3), 8: (2, 4), 9: (3, 3), 10: (2, 5), 12: (3, 4), 16: (4, 4)}
 JIGSAW = "AAABB AABBC DDBCC DDECC DEEEE"

@@ -16,7 +16,9 @@ def register_environments() -> None:
     }
     for point in entry_points(group=GROUP):
         if name := "".join(map(str.capitalize, re.findall(r"[^\W_]+", point.name))):
-            environments.setdefault(name, ("gridq.catalog:make_environment", {"game": point.name}))
+            environments.setdefault(
+                name, ("gridq.envs.installed:make_environment", {"game": point.name})
+            )
     for name, (make, arguments) in environments.items():
         if f"gridq/{name}-v0" not in gymnasium.registry:
             gymnasium.register(f"gridq/{name}-v0", make, kwargs=arguments)

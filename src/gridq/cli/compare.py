@@ -8,8 +8,8 @@ from contextlib import redirect_stdout
 from gridq.catalog import Loaded
 from gridq.cli.evaluate import judging_options
 from gridq.cli.output import print_table
-from gridq.evaluation.comparing import compare
-from gridq.evaluation.tables import (
+from gridq.tools.compare import compare
+from gridq.tools.results.tables import (
     Row,
     agents_table,
     board_tables,

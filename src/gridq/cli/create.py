@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from gridq._support.files import check_output, write_whole
 from gridq.catalog import latest_or_shipped, load
-from gridq.display.files import check_output, write_whole
 from gridq.display.output import show
 from gridq.display.progress import say
 from gridq.display.render import to_text
@@ -17,8 +17,8 @@ from gridq.evaluation.rollout import require
 from gridq.sudoku.agents import SudokuAgent
 from gridq.sudoku.drawing import board_frame
 from gridq.sudoku.grid import STANDARD, as_grid, to_line
-from gridq.sudoku.puzzles.creating import create, usual_level
-from gridq.sudoku.puzzles.sheet import sheet
+from gridq.tools.puzzles.creating import create, usual_level
+from gridq.tools.puzzles.sheet import sheet
 
 
 def run(arguments: Namespace) -> None:

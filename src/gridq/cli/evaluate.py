@@ -7,9 +7,9 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from gridq.cli.parser import JUDGING
-from gridq.evaluation.evaluating import evaluate
-from gridq.evaluation.wording import result_figures
 from gridq.games import all_options
+from gridq.tools.evaluate import evaluate
+from gridq.tools.results.wording import result_figures
 
 
 def run(arguments: Namespace) -> None:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from gridq.display.progress import say
-from gridq.learning.export import export
+from gridq.tools.export import export
 
 
 def run(arguments: Namespace) -> None:

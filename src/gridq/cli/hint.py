@@ -20,10 +20,13 @@ from gridq.errors import InputError
 from gridq.evaluation.rollout import require
 from gridq.games import all_games
 from gridq.minesweeper.agents import MinesweeperAgent
-from gridq.minesweeper.hints.analysis import Advice, advise
-from gridq.minesweeper.hints.formats import MOST_CHARACTERS, Seen
-from gridq.minesweeper.hints.formats.arrays import array_as_text
-from gridq.minesweeper.hints.wording import (
+from gridq.minesweeper.rules import HIDDEN
+from gridq.minesweeper.solvers.agent import ExactAgent
+from gridq.minesweeper.solvers.optimal import OptimalAgent
+from gridq.tools.hints.analysis import Advice, advise
+from gridq.tools.hints.formats import MOST_CHARACTERS, Seen
+from gridq.tools.hints.formats.arrays import array_as_text
+from gridq.tools.hints.wording import (
     analysis_warnings,
     as_record,
     candidates,
@@ -34,9 +37,6 @@ from gridq.minesweeper.hints.wording import (
     reason,
     why,
 )
-from gridq.minesweeper.rules import HIDDEN
-from gridq.minesweeper.solvers.agent import ExactAgent
-from gridq.minesweeper.solvers.optimal import OptimalAgent
 
 DEFAULT_AGENT, DEFAULT_ESTIMATOR = "minesweeper-lookahead", "minesweeper-hindsight"
 GUESSES_SHOWN = 5

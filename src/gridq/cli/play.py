@@ -13,7 +13,7 @@ from werkzeug.serving import make_server
 
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.play.app import LOOPBACK, create_app
+from gridq.tools.page.app import LOOPBACK, create_app
 
 
 def run(arguments: Namespace) -> None:

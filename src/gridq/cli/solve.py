@@ -11,7 +11,7 @@ from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.sudoku.grid import Grid, as_grid, to_line
 from gridq.sudoku.puzzles.formats import Entry, read_puzzles
-from gridq.sudoku.puzzles.solving import AT_ONCE, Answer, solve
+from gridq.tools.puzzles.solving import AT_ONCE, Answer, solve
 
 if TYPE_CHECKING:
     from gridq.sudoku.agents import SudokuAgent

@@ -11,8 +11,8 @@ from gridq.cli.output import print_table
 from gridq.cli.train import print_settings
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.runs.sweep import sweep
-from gridq.runs.sweep.combinations import classes_of, variants
+from gridq.tools.sweep import sweep
+from gridq.tools.sweep.combinations import classes_of, variants
 
 CONNECT_SECONDS = 5.0
 
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     with cluster_at(arguments.scheduler) as executor:
         result = sweep(arguments.configs, arguments.overrides, executor=executor, **given)
 
-    from gridq.runs.sweep.results import sweep_table  # matplotlib is slow to import
+    from gridq.tools.sweep.results import sweep_table  # matplotlib is slow to import
 
     table = sweep_table(result["results"])
     print_table(table.header, table.cells)

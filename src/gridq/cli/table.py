@@ -4,8 +4,8 @@ import json
 from argparse import Namespace
 
 from gridq.display.progress import say
-from gridq.minesweeper.tabular.inspection import describe_table
-from gridq.minesweeper.tabular.text import table_text
+from gridq.tools.table.inspection import describe_table
+from gridq.tools.table.text import table_text
 
 
 def run(arguments: Namespace) -> None:

@@ -7,8 +7,8 @@ from argparse import Namespace
 from gridq.cli.output import print_table
 from gridq.config.recipes import explained_settings, find_config, recipe_for
 from gridq.display.progress import say
-from gridq.runs.jobs import stop_with_sweep
 from gridq.runs.train import train
+from gridq.tools.sweep.jobs import stop_with_sweep
 
 
 def run(arguments: Namespace) -> int:

@@ -61,8 +61,8 @@ def run_all(waiting: list[list[str]], meanwhile: Callable[[str], object] | None 
 
 
 def result_row(name: str, run: str, network: str | None) -> list[str]:
-    from gridq.evaluation.evaluating import evaluate  # these wait for torch
-    from gridq.evaluation.tables import rate_with_interval
+    from gridq.tools.evaluate import evaluate  # these wait for torch
+    from gridq.tools.results.tables import rate_with_interval
 
     source = RunFolders(name, run).checkpoints if name in CONFIGS else name
     # Without a varied opening, a network may take one route in every game.
@@ -98,7 +98,7 @@ def show_board(source: str | Path, network: str | None, caption: str) -> None:
     from gridq.display.render import to_text
     from gridq.sudoku.agents import as_agent
     from gridq.sudoku.drawing import board_frame
-    from gridq.sudoku.puzzles.creating import built_boards
+    from gridq.tools.puzzles.creating import built_boards
 
     board = next(built_boards(as_agent(load(source, 0, network).agent)))
     show(to_text(board_frame(board, 0 * board, f"{caption}\n")))

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
-from gridq.evaluation.watch import watch
 from gridq.games import all_options
+from gridq.tools.watch import watch
 
 
 def run(arguments: Namespace) -> None:

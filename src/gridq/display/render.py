@@ -1,16 +1,13 @@
 """Frames as terminal text and as pictures. Values are coloured on the viridis scale, whose
 lightness rises evenly, so it reads the same with any colour vision."""
 
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from math import isfinite
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from rich.text import Text
 
-from gridq.display.gif import write_gif
 from gridq.protocols import Cell, Frame
 
 Colour = tuple[int, int, int]
@@ -171,11 +168,6 @@ def tiled(rows: list[list[Image.Image]]) -> Image.Image:
         for across, image in enumerate(row):
             whole.paste(image, (across * width, down * height))
     return whole
-
-
-def save_gif(frames: Iterable[Frame], path: Path, seconds: float) -> None:
-    """`seconds` is the time per frame; the last one stays longer."""
-    write_gif(map(to_image, frames), path, round(1000 * seconds))
 
 
 @lru_cache(maxsize=4096)

@@ -1,1 +1,1 @@
-"""Playing fixed boards, statistics and the report."""
+"""Playing numbered boards, and the statistics of the outcomes."""

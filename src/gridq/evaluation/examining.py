@@ -1,58 +1,16 @@
-"""Having an agent examined: by its task, or in a user's game by the game's training games.
+"""Measuring an agent's values in a user's game, whose task tells of no rewards."""
 
-A user's task tells of no rewards, and the training games do.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from gridq.catalog import Loaded
-from gridq.config.parsing import with_overrides
-from gridq.config.recipes import find_config, make_recipe
-from gridq.display.progress import ProgressBar
 from gridq.evaluation.diagnosis import Exam, discount_of, returns_of, said
-from gridq.evaluation.rollout import AT_ONCE
-from gridq.games import find_game
 from gridq.protocols import Games, Observation, Outcome
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
 
 MOST_MOVES = 10_000  # of a training game, in case it has no limit of its own
-
-
-def exams_of(
-    player: Loaded, task: Any, numbers: Sequence[int], options: dict[str, Any], whole: bool = True
-) -> tuple[list[Exam], bool]:
-    """An exam for each of the numbered boards, or else, where the task has few layouts and the
-    `whole` is asked for, for every layout. Then, whether it was that."""
-    if not hasattr(task, "examine"):
-        recipe = _recipe_for(player.recipe, task.game, options)
-        return in_training_games(player.agent, recipe, len(numbers), "test"), False
-    with ProgressBar(f"diagnosing {player.name}") as bar:
-        every_layout = whole and getattr(task, "examine_every_layout", None)
-        if every_layout and (exams := every_layout(player.agent)):
-            return exams, True
-        exams = []
-        for start in range(0, len(numbers), AT_ONCE):
-            exams += task.examine(player.agent, numbers[start : start + AT_ONCE])
-            bar.update(len(exams) / len(numbers))
-    return exams, False
-
-
-def _recipe_for(recipe: Recipe | None, game: str, options: dict[str, Any]) -> Recipe | None:
-    """The agent's own, or else the game's first that trains a network. A board's option that is
-    also a setting under `game` takes that one's place, as in the game's Gymnasium environment."""
-    if not isinstance(recipe, NeuralRecipe):
-        files = sorted(find_game(game).configs.rglob("*.yaml"))
-        recipes = (make_recipe(find_config(file).settings) for file in files)
-        fitting = (x for x in recipes if isinstance(x, NeuralRecipe) and x.game_name == game)
-        if (recipe := next(fitting, None)) is None:
-            return None
-    settings = recipe.model_dump()
-    own = {key: x for key, x in options.items() if x and key in settings.get("game", ())}
-    return make_recipe(with_overrides(settings, {f"game.{key}": x for key, x in own.items()}))
 
 
 def in_training_games(agent: Any, recipe: Recipe | None, games: int, split: str) -> list[Exam]:

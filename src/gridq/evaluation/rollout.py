@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gridq.adapter import as_player
 from gridq.display.progress import ProgressBar
 from gridq.errors import InputError
+from gridq.evaluation.adapter import as_player
 from gridq.evaluation.statistics import score_interval, wilson_interval
 from gridq.protocols import Agent, Outcome, Player, Task
 

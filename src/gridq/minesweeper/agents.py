@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gridq.adapter import Adapter
 from gridq.errors import InputError
+from gridq.evaluation.adapter import Adapter
 from gridq.learning.policy import random_argmax
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, MAX_SIDE, FirstClick, check_first_click
 

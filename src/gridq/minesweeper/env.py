@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gridq.environment import GridEnv, whole_number
+from gridq.envs.base import GridEnv, whole_number
 from gridq.minesweeper.drawing import frame
 from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper, Rewards
 from gridq.protocols import Frame

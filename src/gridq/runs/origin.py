@@ -15,10 +15,11 @@ from gridq import checkpoints
 from gridq._support.digests import class_digest, digest
 from gridq._support.user_code import user_class
 from gridq.catalog import find_checkpoint
-from gridq.evaluation.sweeps import FILES, files_named
+from gridq.config.parsing import flatten
 from gridq.settings import Recipe
 
 CLASSES = ("network", "algorithm")
+FILES = ("game.puzzles", "validation.puzzles")  # the settings that name a file
 RELEASE = version("gridq")
 
 
@@ -37,6 +38,11 @@ def origin_of(
     if init is not None:
         origin["init"] = digest(_contents(checkpoints.load(find_checkpoint(init))["weights"]))
     return origin
+
+
+def files_named(recipe: Recipe) -> dict[str, str]:
+    settings = flatten(recipe.model_dump())
+    return {key: settings[key] for key in FILES if settings.get(key)}
 
 
 def files_of(recipe: Recipe) -> dict[str, str]:

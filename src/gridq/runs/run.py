@@ -46,7 +46,7 @@ class Run:
 
     def _repr_html_(self) -> str:
         """A notebook shows a run as its curves."""
-        from gridq.evaluation.notebook import run_html
+        from gridq.tools.results.notebook import run_html
 
         return run_html(f"{self.name}: {self.progress.steps:,} steps", self.history)
 

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from gridq.adapter import Adapter
 from gridq.errors import InputError
+from gridq.evaluation.adapter import Adapter
 from gridq.learning.policy import random_argmax
 from gridq.sudoku.constraints import Options, layout_for
 from gridq.sudoku.grid import NAMES, STANDARD, Grid, as_grid

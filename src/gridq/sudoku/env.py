@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gridq.environment import GridEnv, whole_number
+from gridq.envs.base import GridEnv, whole_number
 from gridq.errors import InputError, unknown
 from gridq.protocols import Frame
 from gridq.sudoku.agents import checked, options_of

@@ -1,0 +1,1 @@
+"""Gymnasium: our games as environments, and any environment as a game."""

@@ -1,0 +1,1 @@
+"""What stands on the core: comparing, marking, sweeps, the report, the page, hints and puzzles."""

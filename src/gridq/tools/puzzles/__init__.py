@@ -1,0 +1,1 @@
+"""Making, printing and solving Sudoku puzzles."""
