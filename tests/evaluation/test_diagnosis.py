@@ -3,6 +3,7 @@
 import json
 from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -143,6 +144,22 @@ def test_in_sudoku_it_finds_the_first_digit_that_left_no_solution():
     assert filled < last - 1  # so the game went on past it
     errors = [seen - (-1000 - (last - seen)) for seen in range(givens, last)]
     assert result["value_bias"] == pytest.approx(np.mean(errors))
+
+
+@pytest.mark.parametrize(
+    ("strict", "act", "cause", "overwrites"),
+    [
+        (False, lambda boards: np.zeros(len(boards), int), "refused_moves", 0),
+        (False, lambda boards: (boards[:, 0, 0] == 1).astype(int), "overwriting", 499),
+        (True, lambda boards: (boards[:, 0, 0] == 1).astype(int), "refused_moves", 0),
+        (True, lambda boards: legal_moves(boards).argmax(axis=1), "dead_end", 0),
+    ],
+)
+def test_a_lost_sudoku_has_its_cause(strict, act, cause, overwrites):
+    agent = SimpleNamespace(game="sudoku", strict=strict, act=act)
+    result = evaluate(agent, games=2, diagnose=True)
+    assert result["lost_by"] == {"refused_moves": 0, "overwriting": 0, "dead_end": 0, cause: 1}
+    assert result["mean_overwrites"] == overwrites
 
 
 def test_a_table_and_a_network_log_their_errors_and_one_picture_of_the_truth():

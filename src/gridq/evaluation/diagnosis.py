@@ -19,6 +19,7 @@ from gridq.protocols import Frame, Outcome
 MOST_GAMES = 20_000  # of one diagnosis; a board with no more layouts has all of them played
 REGRET = ("opening", "missed_safe_cell", "worse_guess")
 RISK = ("missed_safe_cell", "riskier_guess", "least_risk")
+LOST_BY = ("refused_moves", "overwriting", "dead_end")
 
 
 class Mistake(NamedTuple):
@@ -102,6 +103,8 @@ def diagnosis(exams: list[Exam], optimum: float | None, every_layout: bool) -> d
         found["regret_ci"] = regret_interval(exams, optimum, every_layout)
     elif RISK[-1] in mean:
         found["risk_by"] = {cause: mean[cause] for cause in RISK}
+    elif LOST_BY[0] in mean:
+        found["lost_by"] = {cause: mean[cause] for cause in LOST_BY}
     found |= {key: mean[key] for key in ("q_error", "q_bias") if key in mean}
     if ends := [exam.dead_end for exam in exams if exam.dead_end]:
         keys = dict.fromkeys(key for end in ends for key in end)

@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.evaluation.diagnosis import Exam, Mistake, discount_of, returns_of, said
+from gridq.evaluation.diagnosis import LOST_BY, Exam, Mistake, discount_of, returns_of, said
 from gridq.protocols import Frame, Outcome
 from gridq.sudoku.agents import SudokuAgent
 from gridq.sudoku.drawing import frame
 from gridq.sudoku.rules import SCORE, Rewards, Sudoku
 
-CAUSES = ("early_digit", "late_digit", "other_loss")
 BUDGET = 200_000  # positions for each proof; a game in which one is too hard has no verdict
 
 Values = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (N, S, S) boards, givens -> (N, actions)
@@ -81,16 +80,18 @@ def _values(ask: Values, moves: list[Move]) -> np.ndarray:
 
 
 def _judged(exam: Exam, moves: list[Move], ask: Values) -> Exam:
-    costs = dict.fromkeys(CAUSES, 0.0)
-    if exam.outcome.won or not (fatal := _first_fatal(moves)):
-        return exam._replace(costs=costs | {"other_loss": float(not exam.outcome.won)})
+    exam = exam._replace(costs=dict.fromkeys(LOST_BY, 0.0))
+    if exam.outcome.won:
+        return exam
+    exam = exam._replace(costs={**exam.costs, _lost_by(exam.outcome, moves): 1.0})
+    if not (fatal := _first_fatal(moves)):
+        return exam
     at, solution = fatal
     move = moves[at]
     filled = int(np.count_nonzero(move.before.board))
     *earlier, value = _values(ask, moves[max(at - 1, 0) : at + 1]).tolist()
     figures = {"cells_filled": filled, "value": value, "value_before": [np.nan, *earlier][-1]}
     return exam._replace(
-        costs=costs | {"early_digit" if 2 * filled < solution.size else "late_digit": 1.0},
         mistakes=[
             Mistake(
                 (move.before.board.tobytes(), move.action), 1.0, partial(_draw, move, solution, ask)
@@ -98,6 +99,14 @@ def _judged(exam: Exam, moves: list[Move], ask: Values) -> Exam:
         ],
         dead_end={key: figure for key, figure in figures.items() if np.isfinite(figure)},
     )
+
+
+def _lost_by(outcome: Outcome, moves: list[Move]) -> str:
+    """A strict game ends at a dead end. Any other ran out of moves, by what wasted most of them."""
+    if not moves or len(moves) < moves[0].before.time_limit:
+        return "dead_end"
+    overwriting = outcome.details["overwrites"] > outcome.details["refused_moves"]
+    return "overwriting" if overwriting else "refused_moves"
 
 
 def _first_fatal(moves: list[Move]) -> tuple[int, np.ndarray] | None:

@@ -82,7 +82,7 @@ class Sudoku:
         self.givens = self.board > 0
         self.strict, self.rewards = strict, rewards
         self.time_limit = time_limit_on(self.grid) if time_limit is None else time_limit
-        self.moves = self.refused = 0
+        self.moves = self.refused = self.overwrites = 0
         self.won = self.lost = False
         self.score = SCORE.total(self._check_end())
 
@@ -107,6 +107,7 @@ class Sudoku:
         if faults:
             self.refused += 1
         else:
+            self.overwrites += bool(self.board[row, column])
             self.board[row, column] = digit
         self.moves += 1
         events = ["move", *faults, *self._check_end()]

@@ -75,9 +75,13 @@ class SudokuTask:
         return list(map(self.outcome, games))
 
     def outcome(self, game: Sudoku) -> Outcome:
-        details = {"cells_filled": int(np.count_nonzero(game.board)), "refused_moves": game.refused}
+        details: dict[str, float] = {
+            "cells_filled": int(np.count_nonzero(game.board)),
+            "refused_moves": game.refused,
+            "overwrites": game.overwrites,
+        }
         board = to_line(game.board) if self.creating else ""
-        return Outcome(game.won, game.score, dict(details), board)
+        return Outcome(game.won, game.score, details, board)
 
     def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Exam]:
         """As `play`, with each game measured. `quick` is for validation, and measures less."""

@@ -11,9 +11,9 @@ CAUSES = {
     "worse_guess": "a worse guess than the best",
     "riskier_guess": "a riskier guess than the safest",
     "opening": "its opening",
-    "early_digit": "a fatal digit on a board under half full",
-    "late_digit": "a fatal digit on a fuller board",
-    "other_loss": "losses with no fatal digit found",
+    "refused_moves": "playing refused moves until time ran out",
+    "overwriting": "overwriting its own digits until time ran out",
+    "dead_end": "reaching a dead end",
 }
 
 
@@ -32,7 +32,10 @@ def _diagnosis_figures(result: Row) -> list[list[str]]:
         figures += [["optimum", f"{result['optimum']:.2%}"], ["regret", f"{regret}, over {over}"]]
     elif "risk_by" in result:
         figures.append(["risk taken", f"{100 * sum(result['risk_by'].values()):z.2f} points"])
-    for cause, cost in (result.get("regret_by") or result.get("risk_by", {})).items():
+    elif "lost_by" in result:
+        figures.append(["lost", f"{100 * sum(result['lost_by'].values()):.2f} games in 100"])
+    causes = result.get("regret_by") or result.get("risk_by") or result.get("lost_by", {})
+    for cause, cost in causes.items():
         figures.append([f"  by {CAUSES[cause]}", f"{100 * cost:z.2f}"])
     if "value_bias" in result:
         bias = f"{with_interval(result, 'value_bias', '+z.4f')}: its values less the returns"
