@@ -7,12 +7,11 @@ import numpy as np
 from gridq.sudoku.grid import Grid, as_grid, grid_of, to_line
 from gridq.sudoku.wording import rule
 
-SIDE, LARGE_SIDE = 72, 114  # millimetres: six puzzles, or two, fill a page of A4 or Letter
+SIDE, LARGE_SIDE = 70, 111  # millimetres: six puzzles, or two, fill a page of A4 or Letter
 
 STYLE = """
 body { font-family: system-ui, sans-serif; margin: 1rem auto; max-width: 180mm; }
 h1 { font-size: 14pt; margin: 0 0 2mm; }
-p { font-size: 10pt; margin: 0 0 2mm; }
 section { display: flex; flex-wrap: wrap; gap: 3mm 12mm; justify-content: center; }
 section + h1 { break-before: page; margin-top: 6mm; }
 table { border: 2px solid; border-collapse: collapse; break-inside: avoid; }
@@ -33,19 +32,20 @@ def sheet(
 ) -> str:
     """`pairs` are (puzzle, solution), each (size, size)."""
     grid = grid_of(pairs[0][0], grid) if pairs else as_grid(grid)
-    numbered = list(enumerate(pairs, start=1))
-    puzzles = "".join(_table(number, puzzle, puzzle, grid) for number, (puzzle, _) in numbered)
-    solutions = "".join(_table(number, full, puzzle, grid) for number, (puzzle, full) in numbered)
+    puzzles = solutions = ""
+    for number, (puzzle, full) in enumerate(pairs, start=1):
+        puzzles += _table(f"{number}. {rule(grid)}", puzzle, puzzle, grid)
+        solutions += _table(f"{number}.", full, puzzle, grid)
     cell = (SIDE if grid.size <= 10 else LARGE_SIDE) / grid.size
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         f"<style>{STYLE}body {{ --size: {cell:.2f}mm; }}</style><h1>{escape(title)}</h1>"
-        f'<p>{rule(grid)}</p><section class="puzzles">{puzzles}</section>'
+        f'<section class="puzzles">{puzzles}</section>'
         f'<h1>Solutions</h1><section class="solutions">{solutions}</section></html>\n'
     )
 
 
-def _table(number: int, board: np.ndarray, givens: np.ndarray, grid: Grid) -> str:
+def _table(caption: str, board: np.ndarray, givens: np.ndarray, grid: Grid) -> str:
     marks = {
         "given": np.reshape(givens, grid.shape) > 0,
         "right": np.diff(grid.regions, axis=1, append=-1) != 0,
@@ -59,4 +59,4 @@ def _table(number: int, board: np.ndarray, givens: np.ndarray, grid: Grid) -> st
         cells.append(f"{opening}{symbol.strip('.')}</td>")
     starts = range(0, grid.cells, grid.size)
     rows = "".join(f"<tr>{''.join(cells[at : at + grid.size])}</tr>" for at in starts)
-    return f"<table><caption>{number}</caption>{rows}</table>\n"
+    return f"<table><caption>{escape(caption)}</caption>{rows}</table>\n"
