@@ -26,10 +26,13 @@ SOLVED = to_line(pattern_board())
 PUZZLE = "53..7....6..195....98....6.8...6...34..8.3..17...2...6.6....28....419..5....8..79"
 UNSOLVABLE = PUZZLE.replace("53.", "532", 1)
 
-pytestmark = pytest.mark.skipif(
-    not (CHROMIUM or os.environ.get("GRIDQ_NEEDS_BROWSER")),
-    reason="the browser tests need chromium on PATH",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (CHROMIUM or os.environ.get("GRIDQ_NEEDS_BROWSER")),
+        reason="the browser tests need chromium on PATH",
+    ),
+]
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +114,12 @@ class View:
 
     def field(self, name):
         return self.part(f".toolbar [name={name}]")
+
+    def start(self, **settings):
+        for name, value in settings.items():
+            self.field(name).fill(str(value))
+        self.press("New game")
+        expect(self.part(".draft")).to_have_count(0)
 
     @contextmanager
     def slow(self, path):
@@ -205,6 +214,29 @@ def test_a_seed_outlasts_a_reload_and_reaches_an_agents_first_move(tab, address)
             view.part(".step").last.click()
         view.says(re.compile("score 1|80 cells"))
         expect(view.part(".draft")).to_have_count(0)
+
+
+def test_a_flag_or_a_digit_of_the_players_does_not_stop_a_typed_seed(tab, address):
+    view = View(tab, address, "minesweeper")
+    view.field("first_click").select_option("zero")
+    view.cells.nth(73).click(button="right")
+    view.field("seed").fill("3")
+    view.cells.nth(12).click(button="right")
+    view.says("8 mines left · score 0")
+    view.cells.nth(40).click()
+    game = MinesweeperTask(Board(9, 9, 10, "zero"), "test", 3).new_game(0)
+    game.step(40)
+    view.shows(game)
+    view.says("8 mines left · score 1")
+
+    view = View(tab, address, "sudoku")
+    view.part(".agent select").select_option("sudoku-random")
+    view.field("seed").fill("3")
+    view.cells.first.click()
+    view.keys("5")
+    with tab.expect_request("**/sudoku/think") as asked:
+        view.press("Move")
+    assert (asked.value.post_data_json["seed"], asked.value.post_data_json["board"][0]) == ("3", 5)
 
 
 def test_a_drop_down_keeps_its_letters_and_a_chord_stops_an_agent_and_counts(tab, address):
@@ -398,9 +430,7 @@ def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab
 
     tab.route("**/minesweeper/think", answer)
     view.field("first_click").select_option("safe")
-    for name, size in {"rows": "1", "columns": "3", "mines": "1"}.items():
-        view.field(name).fill(size)
-    view.press("New game")
+    view.start(rows=1, columns=3, mines=1)
     expect(part(".move")).to_have_accessible_name("row 1, column 1: 3.000")
     expect(card).to_contain_text("a rule of thumb")
     expect(card).not_to_contain_text("picks that click")
@@ -420,6 +450,62 @@ def test_a_card_shows_what_decides_and_its_parts_and_owns_up_to_another_move(tab
     expect(view.cells).to_have_text([""] * 3)
     view.cells.nth(1).click()
     expect(view.part(".paid")).to_contain_text("Your move in row 1, column 2 costs 50.0 points")
+
+
+def test_no_figure_of_an_earlier_position_looks_current(tab, address):
+    """On 1x3/1 the middle leaves a 50/50, where the ends won for certain."""
+    view = View(tab, address, "minesweeper")
+    view.start(rows=1, columns=3, mines=1)
+    card, truths = view.part(".agent").nth(2), view.part(".parts tr:last-child td:nth-child(2)")
+    card.get_by_label("Truly wins").check()
+    with view.slow("minesweeper/truth"):
+        view.cells.nth(1).click()
+        expect(truths).to_have_text(["…"] * 3)
+        expect(card.get_by_role("gridcell").first).to_have_accessible_name(re.compile("no value"))
+        expect(view.cells).to_have_text(["", "1", ""])
+    expect(truths).to_have_text(["50.0%"] * 3)
+
+    tab.route("**/minesweeper/think", lambda route: None)  # which is never answered
+    view.press("Undo")
+    for figures in (".grid", ".legend", ".parts", ".cost", ".window"):
+        expect(view.part(".agent").first.locator(figures)).not_to_have_css("opacity", "1")
+
+
+def test_a_no_guess_board_is_given_no_true_chance(tab, address):
+    def claims(name):
+        expect(tab.locator(f"#{name} .next").last).to_contain_text("Next move")
+        expect(tab.locator(f"#{name} .reckoning")).to_have_count(0)
+        return re.findall("Truly|true chance|best move|costs", tab.inner_text(f"#{name}"))
+
+    view = View(tab, address, "minesweeper")
+    view.field("no_guess").check()
+    view.start(rows=5, columns=5, mines=3, seed=2)
+    view.cells.nth(7).click()
+    view.says("3 mines left · score 1")
+    assert not claims("minesweeper")
+    view.press("Analyse")
+    assert not claims("position")
+    expect(tab.locator(".advice")).to_contain_text("those of an ordinary board")
+
+
+def test_only_an_exact_value_reads_as_a_whole_number(tab, address):
+    """The board is a canvas, so this notes what is written on it."""
+    values = [0, -0.004, -0.0004, -0.25, -0.996, -1]
+    answer = {"move": 0, "layers": {"values": values + [None] * 75}}
+    tab.route("**/minesweeper/think", lambda route: route.fulfill(json=answer))
+    view = View(tab, address, "minesweeper")
+    cells = view.part(".agent").first.get_by_role("gridcell")
+    expect(cells.nth(0)).to_have_accessible_name("row 1, column 1: 0.000")
+    expect(cells.nth(2)).to_have_accessible_name("row 1, column 3: ≈0")
+    tab.evaluate(
+        """() => {
+          window.written = [];
+          document.querySelector("canvas").getContext("2d").fillText = (x) => written.push(x);
+        }"""
+    )
+    tab.set_viewport_size({"width": 500, "height": 900})  # which paints it anew
+    tab.wait_for_function("() => written.length")
+    assert tab.evaluate("written")[:6] == ["0", "≈0", "≈0", "\u2212.25", "≈\u22121", "\u22121"]
 
 
 def test_a_position_is_pasted_and_painted_and_a_runs_name_stays_text(tab, address):
@@ -574,6 +660,53 @@ def test_a_dead_end_is_left_by_going_back_or_by_search_and_the_players_digits_st
     expect(picker).to_have_value("sudoku-fewest")
 
 
+def test_going_back_brings_back_no_digit_that_was_replaced(tab, address):
+    view = View(tab, address, "sudoku")
+    view.paste(PUZZLE)
+    view.says("51 cells to fill")
+    view.cells.nth(3).click()
+    view.keys("5", "ArrowLeft", "3", "2")  # the 5 and the 3 clash
+    move = {"cell": 3, "digit": 6, "refused": [], "reward": -1}
+    tab.route("**/sudoku/think", lambda route: route.fulfill(json={"move": move}))
+    view.press("Move")
+    expect(view.cells.nth(3)).to_have_text("6")
+    view.press("Go back to before the 2")
+    view.says("51 cells to fill")
+
+
+def test_after_going_back_an_agent_avoids_the_digit_while_it_is_fatal(tab, address):
+    """The reference has one idea, whatever the seed, and the solver is made to call it fatal."""
+    view = View(tab, address, "sudoku")
+    view.part(".agent select").select_option("sudoku-reference")
+    view.cells.last.click()
+    view.keys("1")
+    view.press("Values")
+    expect(view.part(".next")).to_contain_text("Next move")
+    wish = view.part(".next").inner_text()
+    digit, row, column = map(int, re.findall(r"\d+", wish))
+    spoiler = {"cell": 9 * (row - 1) + column - 1, "digit": digit, "message": "it is fatal"}
+    tab.route("**/sudoku/solutions", lambda route: route.fulfill(json={"spoiler": spoiler}))
+    view.press("Move")
+    view.press(f"Go back to before the {digit}")
+    view.says("80 cells to fill")
+    expect(view.part(".next")).to_have_text(re.compile(f"^(?!{wish})Next move"))
+    expect(view.part(".remark")).to_be_empty()  # the move is the best of the values on show
+
+    view.cells.last.click()
+    view.keys("Delete")
+    expect(view.part(".next")).to_have_text(wish)
+
+
+def test_a_card_recommends_one_agent(tab, address):
+    view = View(tab, address, "sudoku")
+    view.part(".agent select").select_option("sudoku-reference")
+    view.field("grid").select_option("4x4")
+    view.paste("12343412214343..")
+    expect(view.part(".next")).to_contain_text("cannot play 4x4")
+    said = view.part(".next").inner_text() + view.part(".about").inner_text()
+    assert re.findall("selfplay|hindsight|search", said) == ["hindsight"]
+
+
 def test_the_status_says_when_an_agent_runs_out_of_moves(tab, address):
     def late(route):
         route.continue_(post_data=route.request.post_data_json | {"moves": 499})
@@ -582,7 +715,7 @@ def test_the_status_says_when_an_agent_runs_out_of_moves(tab, address):
     view.part(".agent select").select_option("sudoku-reference")
     tab.route("**/sudoku/think", late)
     view.press("Move")
-    view.says("Reference ran out of moves, 80 cells short.")
+    view.says("The agent ran out of moves, 80 cells short.")
     view.press("Finish by search")
     view.says("Completed by search")
 
@@ -644,13 +777,56 @@ def test_every_view_fits_wide_and_narrow_windows(tab, address):
             assert not overflowing(tab, "html, .card" + ", .board" * (width > 320))
 
 
-def test_a_sheets_puzzles_fill_one_page(tab):
+def test_the_longest_status_and_the_ways_out_stay_in_the_bar_and_move_nothing(tab, address):
+    def boxes():
+        tab.evaluate("scrollTo(0, 0)")
+        return [view.part(name).first.bounding_box() for name in (".bar", ".board", ".pad")]
+
+    view, calm = View(tab, address, "sudoku"), {}
+    for width in (320, 340, 390, 520, 850, 1030):
+        tab.set_viewport_size({"width": width, "height": 750})
+        calm[width] = boxes()
+    spoiler = {"cell": 0, "digit": 8, "message": "the 8 in row 16, column 16 leaves no solution"}
+    stuck = {"cells": [], "message": "anti-diagonal has no place left for its 8"}
+    move = {"cell": 0, "digit": 8, "refused": [], "reward": -1, "last": True}
+    answer = {"spoiler": spoiler, "stuck": stuck, "move": move}
+    tab.route("**/api/sudoku/*", lambda route: route.fulfill(json=answer))
+    view.press("Move")
+    view.says(re.compile("^Dead end.+no solution"))
+    for width, (bar, *_) in calm.items():
+        tab.set_viewport_size({"width": width, "height": 750})
+        assert boxes() == calm[width]
+        assert not overflowing(tab, "html, .bar, .bar button")
+        for name in (".status", ".back", ".finish"):
+            box = view.part(name).bounding_box()
+            assert bar["y"] <= box["y"] <= bar["y"] + bar["height"] - box["height"]
+
+
+def test_chances_are_legible_and_fit_their_cells_on_a_wide_board(tab, address):
+    def check(cells):
+        expect(cells.first).to_be_visible()
+        for width in (390, 850, 1366):
+            tab.set_viewport_size({"width": width, "height": 768})
+            size = cells.first.evaluate("(x) => parseFloat(getComputedStyle(x).fontSize)")
+            assert size >= 12 and not overflowing(tab, "html, [role=gridcell]:not(.move)")
+
+    view = View(tab, address, "minesweeper")
+    view.start(rows=1, columns=16, mines=2)
+    check(view.part("[data-kind~=truth]"))
+    view = View(tab, address, "position")
+    view.paste("30x16x99\n" + "\n".join(["1" + "?" * 29] + ["?" * 30] * 15))
+    expect(view.cells).to_have_count(480)
+    check(view.part("[data-kind~=chance]"))
+
+
+def test_a_sheets_puzzles_fill_one_page_and_each_states_its_rule(tab):
     tab.goto("about:blank")
     for size, count in {4: 6, 6: 6, 9: 6, 10: 6, 12: 2, 16: 2}.items():
         board, grid = np.ones((size, size), np.int8), as_grid(f"{size}x{size}/diagonal")
         tab.set_content(sheet([(board, board)] * count, "A title", grid))
         bottom = tab.locator("section").first.evaluate("(x) => x.getBoundingClientRect().bottom")
-        assert 215 < bottom * 25.4 / 96 < 259  # millimetres; Letter has 279, less two margins
+        assert 215 < bottom * 25.4 / 96 < 254  # millimetres; Letter has 279, less two margins
+        expect(tab.locator(".puzzles table")).to_contain_text(["shaded diagonal holds"] * count)
 
 
 def test_the_report_shows_every_column_and_steps_through_its_replay(tab, gridq):

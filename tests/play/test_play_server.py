@@ -164,6 +164,8 @@ def test_the_true_chances_and_the_cost_of_a_move_are_those_worked_out_by_hand(as
     assert paid == {"by": "agent", "cell": 1, "chance": 0.5, "best": 1}
     assert ask("minesweeper/truth", **BEGINNER, view=[-1] * 81) == {"wins": None}
     assert ask("minesweeper/cost", **BEGINNER, turns=[["open", [40]]]) == {}
+    sure = {"rows": 5, "columns": 5, "mines": 3, "seed": 2, "no_guess": True}
+    assert ask("minesweeper/cost", **sure, turns=[["open", [7]]]) == {}
 
 
 def test_the_window_behind_a_cell_is_on_the_board_and_holds_its_value(ask, opened):
@@ -555,7 +557,8 @@ def test_a_bad_device_or_network_is_refused_before_the_server_starts(gridq, opti
 def test_the_wheel_has_every_file_of_the_page(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     packed = zipfile.ZipFile(tmp_path / build_wheel(str(tmp_path))).namelist()
-    files = [x.relative_to("src").as_posix() for x in Path("src/gridq/play/static").rglob("*.*")]
+    static = Path("src/gridq/tools/page/static")
+    files = [x.relative_to("src").as_posix() for x in static.rglob("*.*")]
     assert len(files) > 10 and {*files} <= {*packed}
 
 

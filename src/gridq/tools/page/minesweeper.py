@@ -10,7 +10,7 @@ from pydantic import Field
 from gridq.errors import InputError
 from gridq.minesweeper.agents import checked
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
-from gridq.minesweeper.solvers.optimal import in_reach, winning_chances
+from gridq.minesweeper.solvers.optimal import winning_chances
 from gridq.minesweeper.tabular.agent import TableAgent
 from gridq.minesweeper.tabular.table import QTable
 from gridq.seeds import derive_seed
@@ -18,14 +18,7 @@ from gridq.tools.hints.analysis import advise
 from gridq.tools.hints.formats import Seen
 from gridq.tools.hints.wording import as_record, read_position, reading_warnings
 from gridq.tools.page.messages import Request, numbers
-from gridq.tools.page.minesweeper_turns import (
-    MOST_SIDE,
-    TOTAL,
-    Game,
-    Sized,
-    cost_of_last_move,
-    replay,
-)
+from gridq.tools.page.minesweeper_turns import MOST_SIDE, TOTAL, Game, Sized, last_cost, replay
 from gridq.tools.page.roster import Roster
 from gridq.tools.table.inspection import chosen_window, windows_behind
 
@@ -85,20 +78,30 @@ def api(roster: Roster) -> Blueprint:
     @routes.post("/truth")
     def truth() -> dict[str, Any]:
         asked = Position.read()
-        if not in_reach(asked.rows, asked.columns, asked.mines):
+        if not asked.has_truth:
             return {"wins": None}
-        return {
-            "wins": numbers(winning_chances(asked.seen()[0][0], asked.mines, asked.first_click))
-        }
+        wins = winning_chances(asked.seen()[0][0], asked.mines, asked.first_click)
+        return {"wins": numbers(wins)}
 
     @routes.post("/cost")
     def cost() -> dict[str, Any]:
         asked = Game.read()
-        return cost_of_last_move(asked) if in_reach(asked.rows, asked.columns, asked.mines) else {}
+        return last_cost(asked) if asked.has_truth else {}
 
     @routes.post("/read")
     def read() -> dict[str, Any]:
-        return position(Text.read())
+        asked = Text.read()
+        seen, total = read_position(asked.text, asked.mines, "the position")
+        if max(seen.board.shape) > MOST_SIDE:
+            raise InputError(f"the page shows up to {MOST_SIDE} rows and columns; use 'gridq hint'")
+        return {
+            "rows": seen.board.shape[0],
+            "columns": seen.board.shape[1],
+            "mines": total,
+            "view": seen.board.ravel().tolist(),
+            "flags": np.flatnonzero(seen.flags).tolist(),
+            "warnings": reading_warnings(seen, total),
+        }
 
     @routes.post("/analyse")
     def analyse_board() -> dict[str, Any]:
@@ -131,12 +134,11 @@ def thoughts(agent: Any, asked: Question) -> dict[str, Any]:
     by_rule = agent.opens_by_rule and asked.first_click == "zero" and max(asked.view) == HIDDEN
     if by_rule:  # no number has a part in that move
         layers = dict.fromkeys(layers, np.full(len(asked.view), np.nan))
-    own_rewards = agent.rewards != DEFAULT_REWARDS
     return answer | {
         "layers": {name: numbers(layer) for name, layer in layers.items()},
         "by_rule": by_rule,
         "aid": agent.aid,
-        "own_rewards": agent.rewards._asdict() if own_rewards else None,
+        "own_rewards": agent.rewards._asdict() if agent.rewards != DEFAULT_REWARDS else None,
     }
 
 
@@ -150,18 +152,4 @@ def _table_move(table: QTable, asked: Question) -> dict[str, Any]:
         "windows": windows,
         "ties": len(choice["tied"]),
         "start_value": table.start_value,
-    }
-
-
-def position(asked: Text) -> dict[str, Any]:
-    seen, total = read_position(asked.text, asked.mines, "the position")
-    if max(seen.board.shape) > MOST_SIDE:
-        raise InputError(f"the page shows up to {MOST_SIDE} rows and columns; use 'gridq hint'")
-    return {
-        "rows": seen.board.shape[0],
-        "columns": seen.board.shape[1],
-        "mines": total,
-        "view": seen.board.ravel().tolist(),
-        "flags": np.flatnonzero(seen.flags).tolist(),
-        "warnings": reading_warnings(seen, total),
     }

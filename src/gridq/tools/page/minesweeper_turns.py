@@ -10,7 +10,7 @@ from pydantic import Field
 
 from gridq.errors import InputError
 from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper
-from gridq.minesweeper.solvers.optimal import winning_chances
+from gridq.minesweeper.solvers.optimal import in_reach, winning_chances
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.tools.page.messages import Request, Seed
 
@@ -28,13 +28,18 @@ class Sized(Request):
     mines: int = Field(ge=0, lt=2**63, description=TOTAL)
     first_click: FirstClick = "safe"
     seed: Seed = 0
+    no_guess: bool = False
+
+    @property
+    def has_truth(self) -> bool:
+        """The search takes every layout as equally likely, which on a no-guess board is wrong."""
+        return in_reach(self.rows, self.columns, self.mines) and not self.no_guess
 
 
 class Game(Sized):
     turns: list[tuple[Kind, list[int]]] = Field(
         max_length=MOST_TURNS, description=f"a game is a list of up to {MOST_TURNS:,} turns"
     )
-    no_guess: bool = False
 
 
 def replay(
@@ -78,7 +83,7 @@ def replay(
     }
 
 
-def cost_of_last_move(asked: Game) -> dict[str, Any]:
+def last_cost(asked: Game) -> dict[str, Any]:
     """The true chance of the last move that opened a cell, and the best that there was.
 
     Of a move that opened several cells, such as a chord, it takes the cell that cost most.

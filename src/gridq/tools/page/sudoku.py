@@ -9,6 +9,7 @@ from flask import Blueprint
 from pydantic import Field
 
 from gridq.errors import InputError, unknown
+from gridq.learning.policy import random_argmax
 from gridq.seeds import derive_seed
 from gridq.sudoku.grid import NAMES, SYMBOLS, Grid, as_grid, find_clash
 from gridq.sudoku.puzzles.formats import OtherSize, parse_puzzles
@@ -87,6 +88,7 @@ class Question(Begun):
     agent: str
     moves: int = Field(ge=0, le=10**6)  # that this agent has made, towards its time limit
     seed: Seed = 0
+    fatal: list[int] = Field(default=[])  # actions that Go back has ruled out
     numbers: bool = False  # also give those behind the move, unless a rule plays it
 
 
@@ -105,7 +107,17 @@ def api(roster: Roster) -> Blueprint:
 
     @routes.post("/read")
     def read() -> dict[str, Any]:
-        return first_puzzle(Text.read())
+        asked = Text.read()
+        grid = asked.named_grid()
+        puzzles = parse_puzzles(asked.text.splitlines(), "the pasted text", grid=grid)
+        try:
+            first, *more = islice(puzzles, 2)
+        except OtherSize as error:
+            advice = f"that looks like a {error.grid} Sudoku: choose its grid above"
+            raise InputError(advice) from error
+        if problem := first.problem or find_clash(first.board, grid):
+            raise InputError(f"{first.place}: {problem}")
+        return _start(first.board, grid) | {"more": bool(more)}
 
     @routes.post("/check")
     def check() -> dict[str, Any]:
@@ -166,18 +178,6 @@ def grids() -> list[dict[str, Any]]:
     ]
 
 
-def first_puzzle(asked: Text) -> dict[str, Any]:
-    grid = asked.named_grid()
-    puzzles = parse_puzzles(asked.text.splitlines(), "the pasted text", grid=grid)
-    try:
-        first, *more = islice(puzzles, 2)
-    except OtherSize as error:
-        raise InputError(f"that looks like a {error.grid} Sudoku: choose its grid above") from error
-    if problem := first.problem or find_clash(first.board, grid):
-        raise InputError(f"{first.place}: {problem}")
-    return _start(first.board, grid) | {"more": bool(more)}
-
-
 def _start(givens: np.ndarray, grid: Grid) -> dict[str, Any]:
     return {"givens": givens.ravel().tolist(), "suited": suited_agent(givens, grid)}
 
@@ -188,7 +188,10 @@ def _status(givens: bytes, grid: Grid) -> str:
 
 
 def _traits(agent: Any, grid: Grid) -> dict[str, Any]:
-    agent.check_grid(grid)
+    try:
+        agent.check_grid(grid)
+    except InputError as error:  # less its advice, as the card names the agent for this board
+        raise InputError(str(error).partition(";")[0]) from error
     return {"strict": agent.strict, "aid": agent.aid}
 
 
@@ -205,10 +208,14 @@ def next_move(agent: Any, asked: Question) -> dict[str, Any]:
         return answer | {"ending": ending}
 
     seen = board[None], game.givens[None], grid
-    action = int(agent.act(*seen)[0])
+    action, left = int(agent.act(*seen)[0]), ~np.isin(np.arange(grid.actions), asked.fatal)
+    if action in asked.fatal:
+        wishes = agent.preferences(*seen)
+        action = int(random_argmax(wishes, left & ~np.isnan(wishes), agent.rng)[0])
     forced = words.why_forced(game, action) if getattr(agent, "forced_by_rule", False) else None
     if asked.numbers and not forced:
-        ranks, values = numbers(agent.preferences(*seen)), numbers(agent.values(*seen))
+        layers = agent.preferences(*seen), agent.values(*seen)
+        ranks, values = (numbers(np.where(left, layer, np.nan)) for layer in layers)
         answer |= {"preferences": ranks, "values": None if values == ranks else values}
 
     cell, digit = action // grid.size, action % grid.size + 1

@@ -33,7 +33,7 @@ export class Desk {
     element.replaceChildren(pair(card, first), pair(...rest));
   }
 
-  // `position` is all that an agent is told. If `idle` gives a reason, none is asked.
+  // `position` holds all that an agent is told. If `idle` gives a reason, none is asked.
   show(position, { idle = "", lost = false } = {}) {
     Object.assign(this, { position, idle, lost });
     if (!(this.pointed < position.view.length)) this.pointed = null;
@@ -50,9 +50,14 @@ export class Desk {
     return (this.truth.fresh && this.truth.answer?.wins) || null;
   }
 
+  // Whether this game has true chances, even if those of this position have not come yet.
+  get known() {
+    return Boolean(this.truth.answer?.wins);
+  }
+
   hearTruth() {
     this.element.classList.toggle("reckoning", !this.truth.fresh);
-    if (this.truth.answer) this.element.classList.toggle("known", Boolean(this.truth.answer.wins));
+    if (this.truth.answer) this.element.classList.toggle("known", this.known);
     for (const panel of this.panels) panel.draw();
     this.handlers.onTruth?.();
   }

@@ -8,6 +8,7 @@ const PLAIN = {
   hidden: { backgroundColor: "#c3ccd8" },
 };
 const LEGIBLE = 28; // pixels; a smaller cell shows its value by colour alone
+const SMALLEST_TYPE = 11; // pixels
 
 export class Heatmap extends Grid {
   constructor(...rest) {
@@ -56,7 +57,8 @@ export class Heatmap extends Grid {
     pen.fillStyle = backgroundColor;
     pen.fillRect(left, top, side, side);
     if (text === "" || (colours && size < LEGIBLE)) return;
-    const font = `${this.pixels(size * (colours ? 0.33 : 0.56))}px system-ui, sans-serif`;
+    const height = colours ? Math.max(size * 0.33, SMALLEST_TYPE) : size * 0.56;
+    const font = `${this.pixels(height)}px system-ui, sans-serif`;
     if (font !== this.font) pen.font = this.font = font; // which is slow to set
     pen.fillStyle = color;
     pen.fillText(text, left + side / 2, top + side * 0.54, side - 2);

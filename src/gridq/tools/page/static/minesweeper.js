@@ -30,6 +30,7 @@ let pressed = null; // the cell of the last click
 let openedAt = []; // for each cell, when an agent last opened it
 
 const over = () => state.won || state.hit !== null;
+const isFlag = ([kind]) => kind === "flag";
 const replay = (game) => ask("minesweeper/game", game);
 const sizeOf = ({ rows, columns, mines }) => `${rows}x${columns}/${mines}`;
 // Whether a click on the board that is shown can be meant as the first click of `game`.
@@ -49,12 +50,13 @@ async function addTurn(kind, cells, wanted = () => true) {
   return true;
 }
 
-function start(chosen) {
+function start(chosen, keepsFlags = false) {
   pilot.stop();
   const game = (starting = { ...chosen, turns: [] });
   drawStatus();
   inOrder(async () => {
     try {
+      if (keepsFlags) game.turns = games.now.turns.filter(isFlag);
       const answer = await replay(game);
       games.push(game);
       settings.began(game);
@@ -97,9 +99,10 @@ function turn(kind, cell) {
   inOrder(() => settings.alike(meant, games.now) && addTurn(kind, [cell]));
 }
 
-// The first move on an untouched board is meant for the game that the toolbar describes.
+// The first move that opens a cell is meant for the game that the toolbar describes.
 function startIfDrafted() {
-  if (!starting && !games.now.turns.length && settings.changed) start(settings.take(false));
+  if (starting || !games.now.turns.every(isFlag) || !settings.changed) return;
+  start(settings.take(false), standsFor(settings.draft));
 }
 
 // What the player sees now decides between opening and a chord, whatever is on its way.
@@ -136,7 +139,7 @@ function show(answer) {
   const { rows, columns, mines, first_click, no_guess, seed, turns } = games.now;
   // After a loss the agents keep the position before it, which shows who would have lost it too.
   desk.show(
-    { rows, columns, mines, first_click, seed, view: state.seen },
+    { rows, columns, mines, first_click, no_guess, seed, view: state.seen },
     { idle: state.won ? "The game is won." : "", lost: state.hit !== null },
   );
   drawBoard();
@@ -223,8 +226,8 @@ part(".truly input").onchange = ({ target }) => {
 part(".undo").onclick = undo;
 part(".analyse").onclick = () =>
   inOrder(() => {
-    const { rows, columns, mines } = games.now;
-    const detail = { rows, columns, mines, view: state.seen, flags: state.flags };
+    const { rows, columns, mines, no_guess } = games.now;
+    const detail = { rows, columns, mines, no_guess, view: state.seen, flags: state.flags };
     dispatchEvent(new CustomEvent("analyse", { detail }));
   });
 

@@ -72,10 +72,10 @@ export class Panel {
     return answer?.cells;
   }
 
-  // Its last numbers for each cell, by name, and the truth where that is known.
+  // Its last numbers for each cell, by name. The truth is empty until this position's has come.
   get layers() {
-    const [own, truth] = [this.thoughts.answer?.layers, this.desk.truth.answer?.wins];
-    return own ? { ...own, ...(truth && { truth }) } : {};
+    const [own, { known, wins }] = [this.thoughts.answer?.layers, this.desk];
+    return own ? { ...own, ...(known && { truth: wins ?? [] }) } : {};
   }
 
   follow() {

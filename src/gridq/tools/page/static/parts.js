@@ -1,7 +1,11 @@
 // The numbers behind an agent's move, as a table. A row's button puts its numbers on the board.
 import { make, number, percent, range, share, write } from "./widgets.js";
 
-export const brief = (value) => number(value, 2).replace(".00", "").replace(/^(−?)0\./, "$1.");
+// A bare whole number is exact, as an untried zero or a certain mine is.
+export function brief(value) {
+  const whole = Number.isInteger(value) ? "$1" : "≈$1";
+  return number(value, 2).replace(/^(.*)\.00$/, whole).replace(/^(−?)0\./, "$1.");
+}
 
 const SCORE = { full: number, brief };
 const CHANCE = { full: share, brief: (chance) => percent(chance, 0) };
@@ -51,7 +55,8 @@ export class Parts {
       radio.checked = layer === this.shown(layers);
       [move, cell].forEach((at, column) => {
         const value = layers[layer]?.[at] ?? null;
-        const text = value === null ? "none" : LAYERS[layer].full(value);
+        const missing = layers[layer]?.length ? "none" : "…";
+        const text = value === null ? missing : LAYERS[layer].full(value);
         write(row.cells[column + 1], at === null ? "" : text);
       });
     }

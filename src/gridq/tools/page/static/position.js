@@ -12,8 +12,10 @@ const part = (selector) => section.querySelector(selector);
 const fields = part("form").elements;
 const BRUSHES = ["?", "F", ..."012345678"];
 const SIZES = ["rows", "columns", "mines"];
+const NO_GUESS = "These risks are those of an ordinary board: they count layouts that need a guess.";
 
-// Each of `marks` is one of the brushes. `warnings` are about how a paste was read.
+// Each of `marks` is one of the brushes. `warnings` are about how a paste was read, and `no_guess`
+// marks a position from such a game.
 const positions = new History("position", {
   rows: 5,
   columns: 6,
@@ -52,9 +54,9 @@ function undo() {
   enter();
 }
 
-function load({ rows, columns, mines, view, flags, warnings = [] }) {
+function load({ rows, columns, mines, view, flags, no_guess, warnings = no_guess ? [NO_GUESS] : [] }) {
   const mark = (shown, cell) => (shown !== HIDDEN ? `${shown}` : flags.includes(cell) ? "F" : "?");
-  replace({ rows, columns, mines, marks: view.map(mark), warnings });
+  replace({ rows, columns, mines, marks: view.map(mark), no_guess, warnings });
 }
 
 // A whole stroke is one step for Undo.
@@ -110,11 +112,11 @@ function whyIdle() {
 
 function draw() {
   const { rows, columns, mines, view } = question();
-  const { marks, warnings } = positions.now;
+  const { marks, no_guess, warnings } = positions.now;
   const { fresh, answer, error } = analysis;
   const chances = answer?.mine_probability.flat() ?? [];
 
-  desk.show({ rows, columns, mines, view, first_click: "none" }, { idle: whyIdle() });
+  desk.show({ rows, columns, mines, view, no_guess, first_click: "none" }, { idle: whyIdle() });
   part(".card").ariaBusy = !fresh;
   desk.grid.draw((cell) => {
     const chance = chances[cell] ?? null;
@@ -168,8 +170,10 @@ fields.rows.max = fields.columns.max = setup.most_side;
 for (const name of SIZES) fields[name].onchange = resize;
 part("form").onsubmit = (event) => event.preventDefault();
 fields.paste.onclick = () => openDialog();
-fields.clear.onclick = () =>
-  replace({ ...positions.now, marks: positions.now.marks.map(() => "?"), warnings: [] });
+fields.clear.onclick = () => {
+  const { rows, columns, mines, marks } = positions.now;
+  replace({ rows, columns, mines, marks: marks.map(() => "?") });
+};
 part(".undo").onclick = undo;
 addEventListener("mousemove", onDrag);
 addEventListener("mouseup", () => (stroke = null));

@@ -1,7 +1,7 @@
 // The Sudoku agent's card: its next move, its values, and the moves that it has made.
 import { Follower } from "./server.js";
 import { recall, remember } from "./storage.js";
-import { digitsOf, gridOf, movesOf, symbol, valuesIn } from "./sudoku-board.js";
+import { digitsOf, fatalMoves, gridOf, movesOf, symbol, valuesIn } from "./sudoku-board.js";
 import {
   about,
   capital,
@@ -74,7 +74,8 @@ export class SudokuAgent {
   question() {
     const { grid, givens, seed } = this.games.now;
     const [board, numbers] = [digitsOf(this.games.now), this.showsValues];
-    return { agent: this.name, grid, givens, seed, board, moves: this.steps.length, numbers };
+    const [moves, fatal] = [this.steps.length, fatalMoves(this.games.now)];
+    return { agent: this.name, grid, givens, seed, board, moves, fatal, numbers };
   }
 
   describe(move) {

@@ -9,13 +9,23 @@ export const symbol = (digit) => setup.symbols[digit - 1];
 export const gridOf = (game) => setup.grids.find(({ name }) => name === game.grid);
 export const valuesIn = (values, cell, size) => values.slice(size * cell, size * (cell + 1));
 
-// The moves that stand. A step may be several moves, a `search`, or may go `back` to before a move,
-// which takes away that move and all the agents' later ones.
+// Takes away the move at `back` and all the agents' later ones. Their cells are left empty, since a
+// digit that they had replaced may clash by now.
+function goneBack(moves, back) {
+  const goes = (move, at) => at === back || (at > back && Boolean(move.agent));
+  const emptied = [];
+  moves.forEach((move, at) => {
+    if (!move.refused?.length) emptied[move.cell] = goes(move, at);
+  });
+  return moves.filter((move, at) => !goes(move, at) && !emptied[move.cell]);
+}
+
+// The moves that stand. A step may be several moves, a `search`, or may go `back` to before a move.
 export function movesOf(game) {
   let moves = [];
   for (const step of game.steps) {
     if (step.back === undefined) moves.push(...(step.search ?? [step]));
-    else moves = moves.filter((move, at) => at < step.back || (at > step.back && !move.agent));
+    else moves = goneBack(moves, step.back);
   }
   return moves;
 }
@@ -36,6 +46,25 @@ export function lastSteps(game) {
     last.set(step.cell, step);
   }
   return last;
+}
+
+// The step that goes back to before the digit in `cell`. That move is `fatal` for as long as the
+// digits `before` it stand.
+export function stepBack(game, cell) {
+  const last = lastSteps(game);
+  const [move, standing] = [last.get(cell), [...last.values()]];
+  const before = standing.slice(0, standing.indexOf(move)).filter(({ digit }) => digit);
+  return {
+    back: movesOf(game).indexOf(move),
+    fatal: cell * gridOf(game).size + move.digit - 1,
+    before: before.map((each) => [each.cell, each.digit]),
+  };
+}
+
+export function fatalMoves(game) {
+  const digits = digitsOf(game);
+  const holds = ({ before }) => before?.every(([cell, digit]) => digits[cell] === digit);
+  return game.steps.filter(holds).map((step) => step.fatal);
 }
 
 export class SudokuBoard extends Grid {

@@ -1,6 +1,6 @@
 // How a Sudoku stands, from the followers of the rules (`checks`) and of the solver (`solutions`).
 import { digitsOf } from "./sudoku-board.js";
-import { capital, count, sentences, shortName } from "./widgets.js";
+import { capital, count, sentences } from "./widgets.js";
 
 const NOTES = {
   solved: "",
@@ -27,12 +27,13 @@ export function status(game, checks, solutions, latest) {
   if (clash) return ["lost", capital(clash)];
   if (!left && (!checks.fresh || checks.error)) return ["", "Checking…"];
   if (!left) return ["won", completion(game.steps.at(-1) ?? {})];
-  const trouble = sentences(
-    puzzle === "no_solution" && "This puzzle has no solution, so no agent can finish it.",
-    stuck && `Dead end: ${stuck.message}.`,
-    spoiler && `${capital(spoiler.message)}.`,
-    latest?.last && `${capital(shortName(latest.agent))} ran out of moves, ${count(left, "cell")} short.`,
-  );
+  // Two sentences at most, which is what the bar has room for: why play has stopped, and the cause.
+  const late = latest?.last && `The agent ran out of moves, ${count(left, "cell")} short.`;
+  const stop = stuck ? `Dead end: ${stuck.message}.` : late;
+  const trouble =
+    puzzle === "no_solution"
+      ? sentences("This puzzle has no solution, so no agent can finish it.", stop)
+      : sentences(stop, spoiler && `${capital(spoiler.message)}.`);
   if (trouble) return ["lost", trouble];
   const unknown = solutions.error ? "not checked for a solution" : "looking for a solution…";
   const note = game.givens.some(Boolean) && (NOTES[puzzle] ?? unknown);

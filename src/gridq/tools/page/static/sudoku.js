@@ -3,7 +3,7 @@ import { newSeed, pasteDialog, Pilot, Settings } from "./controls.js";
 import { ask, Follower, setup, warn } from "./server.js";
 import { History } from "./storage.js";
 import { SudokuAgent } from "./sudoku-agent.js";
-import { digitsOf, gridOf, lastSteps, movesOf, SudokuBoard, symbol } from "./sudoku-board.js";
+import { digitsOf, gridOf, lastSteps, stepBack, SudokuBoard, symbol } from "./sudoku-board.js";
 import { spoilerOf, status } from "./sudoku-status.js";
 import { capital, make, write } from "./widgets.js";
 
@@ -112,7 +112,7 @@ async function goBack() {
   const game = games.now;
   const spoiler = (await solutions.current(() => games.now === game))?.spoiler;
   if (!spoiler || games.now !== game) return;
-  addStep({ back: movesOf(game).indexOf(lastSteps(game).get(spoiler.cell)) });
+  addStep(stepBack(game, spoiler.cell));
 }
 
 async function finish() {
@@ -133,6 +133,7 @@ async function finish() {
 function type(cell, digit) {
   if (games.now.givens[cell] || digitsOf(games.now)[cell] === digit) return;
   pilot.stop();
+  if (settings.draft.grid === games.now.grid) startIfDrafted();
   addStep({ cell, digit });
 }
 

@@ -19,9 +19,10 @@ export const sentences = (...parts) => parts.filter(Boolean).join(" ");
 export const place = (cell, columns) =>
   `row ${Math.floor(cell / columns) + 1}, column ${(cell % columns) + 1}`;
 
+// Only zero itself reads as zero, which in a table marks a move that was never tried.
 export function number(value, digits = 3) {
   const text = value.toFixed(Math.abs(value) < 100 ? digits : 0);
-  return text[0] === "-" ? (Number(text) ? "−" : "") + text.slice(1) : text;
+  return value && !Number(text) ? "≈0" : text.replace("-", "−");
 }
 
 // Never rounds a doubt away to 0 or 100.
