@@ -32,6 +32,7 @@ class Loaded(NamedTuple):
     checkpoint: Path | None = None
     runs: tuple["Loaded", ...] = ()  # if it stands for a method of a sweep: one for each seed
     isolated: bool = False  # it plays in a process of its own, and may fail without ending the rest
+    init: str | None = None  # the agent whose weights its run started from
 
 
 def load(
@@ -90,7 +91,8 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
         network.to(device)
     name, origin = (str(source), "shipped") if named else (saved["name"], str(source))
     steps = saved["progress"]["steps"]
-    return Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps, path)
+    loaded = Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps, path)
+    return loaded._replace(init=saved.get("init"))
 
 
 def find_checkpoint(source: str | Path) -> Path:

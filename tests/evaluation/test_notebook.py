@@ -27,6 +27,7 @@ def tagged(notebook, tag):
     return next(cell for cell in notebook.cells if tag in cell.metadata.get("tags", ()))
 
 
+@pytest.mark.slow
 def test_the_tour_runs_and_shows_progress_curves_boards_and_tables():
     notebook = tour()
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)

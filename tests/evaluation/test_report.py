@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from base64 import b64decode
+from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,16 +14,19 @@ import numpy as np
 import pytest
 from helpers import TINY, curve
 
-from gridq import InputError, evaluate, train
-from gridq.catalog import Loaded, load
+import gridq as package
+from gridq import InputError, checkpoints, evaluate, train
+from gridq.catalog import Loaded, find_checkpoint, load
 from gridq.cli.output import print_table
+from gridq.config.recipes import find_config, recipe_for
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Cell, Frame, Outcome
-from gridq.tools.compare.boards import compare
+from gridq.tools.compare.boards import hold_contest
 from gridq.tools.report import write_report
-from gridq.tools.report.summary import summary
-from gridq.tools.results.curves import across_seeds, games_played
-from gridq.tools.results.tables import result_table
+from gridq.tools.report.words import headline
+from gridq.tools.results.curves import across_seeds, curve_panels, curve_rows
+from gridq.tools.results.plots import Line, chart
+from gridq.tools.results.tables import board_tables
 from gridq.tools.watch.replay import replay_html
 from gridq.tools.watch.terminal import show_game
 
@@ -45,22 +48,28 @@ class Doors:
         yield Frame([cells], "choosing", (0, np.int64(agent.door)))
         yield Frame([[Cell("x")] * 4], "over")
 
-    def variations(self):
-        return {}
+
+def player(name, door, worth=(np.nan,) * 4):
+    agent = SimpleNamespace(game="doors", aid="", act=id, reseed=id, door=door, worth=worth)
+    return Loaded(agent, name, "test", {})
 
 
 def players():
-    def player(name, door, worth):
-        agent = SimpleNamespace(game="doors", aid="", act=id, reseed=id, door=door, worth=worth)
-        return Loaded(agent, name, "test", {})
+    return [player("valuing", 0, [0.5, np.nan, 0, 0]), player("blind", 3)]
 
-    return [player("valuing", 0, [0.5, np.nan, 0, 0]), player("blind", 3, [np.nan] * 4)]
+
+def column(rows, heading):
+    _, header, cells = board_tables(rows)[0]
+    return [line[header.index(heading)] for line in cells]
+
+
+def read(path):
+    with open(path, encoding="utf-8") as file:
+        return list(csv.DictReader(file))
 
 
 def test_losses_are_shown_as_shares_of_games():
-    header, cells = result_table(compare(players(), Doors(), 7))
-    assert header[3:5] == ["mean score (95%)", "forced losses"]
-    assert [row[4] for row in cells] == ["71.4%", "85.7%"]
+    assert column(hold_contest(players(), Doors(), 7).rows, "forced losses") == ["71.4%", "85.7%"]
 
 
 class Tiles(Doors):
@@ -71,41 +80,115 @@ class Tiles(Doors):
 
 
 def test_score_has_an_interval_and_a_paired_difference():
-    rows = compare(players(), Tiles(), 100)
+    contest = hold_contest(players(), Tiles(), 100)
     # Scores of 100, 200, ... and gaps of 60, 63, ... For 1 to 100 the margin is 5.757.
-    assert rows[0]["mean_score_ci"] == pytest.approx([5050 - 575.7, 5050 + 575.7], abs=0.1)
-    assert result_table(rows)[1][1][-1] == "+208.5 (+191.2 to +225.8)"
-    assert compare(players(), Tiles(), 99)[1]["score_difference_ci"] is None
-    words = summary(players(), [rows], ["tiles"], [[]])
-    assert "blind (a user's own agent) came first, with a mean score of 5258.5" in words
-    assert "chance" not in words
+    assert contest.rows[0]["mean_score_ci"] == pytest.approx([5050 - 575.7, 5050 + 575.7], abs=0.1)
+    assert column(contest.rows, "score over it") == ["", "+208.5 (+191.2 to +225.8)"]
+    assert hold_contest(players(), Tiles(), 99).rows[1]["score_difference_ci"] is None
+    assert headline(players(), contest).startswith("blind clearly has the best score")
 
 
-def test_the_summary_claims_only_what_the_figures_show():
-    words = summary(players(), [compare(players(), Doors(), 7)], ["doors"], [[]])
-    assert "valuing" in words.split("came first")[0] and "may be chance" in words
-    assert "came level" in summary(players(), [compare(players(), Doors(), 8)], ["doors"], [[]])
+class Coins(Doors):
+    """An agent's `door` is its chance of winning any game."""
+
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def play(self, agent, numbers):
+        return [Outcome(x, 0.0, {}) for x in (self.rng.random(len(numbers)) < agent.door).tolist()]
 
 
-def test_the_report_explains_the_clear_gap_by_what_it_measured(gridq, monkeypatch):
-    monkeypatch.setattr(MinesweeperTask, "variations", lambda _: {})
-    agents = [f"minesweeper-{name}" for name in ("lookahead", "exact", "random")]
-    assert gridq("compare", *agents, "--board", "3x4/2", "--games", 40, "--report", ".")[0] == 0
+def test_the_headline_seldom_tells_equal_agents_apart():
+    equals, task = [player(f"s{number}", 0.5) for number in range(10)], Coins()
+    said = [headline(equals, hold_contest(equals, task, 200)) for _ in range(200)]
+    assert np.mean([not x.startswith("It would take more games") for x in said]) <= 0.05
+
+
+def test_the_headline_names_all_who_may_be_the_best_and_no_other():
+    rivals = [player("weak", 0.2), player("a", 0.9), player("b", 0.9)]
+    said = headline(rivals, hold_contest(rivals, Coins(), 200))
+    assert re.match("(a or b|b or a) has the best win rate", said)
+    assert headline(rivals[:2], hold_contest(rivals[:2], Coins(), 200)).startswith("a clearly has")
+
+
+def test_the_report_opens_with_the_table_and_curves_and_plays_only_the_boards_asked_for(
+    monkeypatch,
+):
+    played, deal = set(), MinesweeperTask.new_game
+    monkeypatch.setattr(
+        MinesweeperTask, "new_game", lambda task, k: played.add(str(task.board)) or deal(task, k)
+    )
+    package.compare(
+        ["minesweeper-tabular", "minesweeper-random"], board="3x4/2", games=100, report="."
+    )
+    assert played == {"3x4/2"}
     page = Path("index.html").read_text(encoding="utf-8")
-    found = {x["agent"]: x for x in json.loads(Path("results.json").read_text())["diagnosis"]}
-    alone = evaluate("minesweeper-random", board="3x4/2", diagnose=True)
-    assert found["minesweeper-random"]["regret_by"] == alone["regret_by"]
-    words = re.search('id="summary">(.*)</p>', page)[1]
-    lost = 100 * alone["regret_by"]["missed_safe_cell"]
-    assert f"random loses {lost:.1f} points by guessing with a safe cell in sight" in words
-    assert f"Perfect play wins {alone['optimum']:.1%}" in words
-    assert "games that each agent loses, by cause" in re.search("<img[^>]*", page)[0]
+    assert re.findall("<table|<img", page)[:2] == ["<table", "<img"]
+    assert "validation win rate" in re.search("<img[^>]*", page)[0]
+    assert "Value bias is" in page and "A loss is avoidable" in page
     drawn = re.findall(r'alt="its move wins ([\d.]+)%.*?the best wins ([\d.]+)%', page)
     assert drawn and all(float(own) < float(best) for own, best in drawn)
 
 
+def test_a_series_is_played_on_request_and_agrees_with_its_board_alone(gridq):
+    words = ["minesweeper-optimal", "minesweeper-tabular", "--board=5x5/3", "--games=5", "--series"]
+    found = json.loads(gridq("compare", *words, "--json", "--report=.")[1])
+    alone = evaluate("minesweeper-tabular", board="9x9/6", games=5)
+    rows = {row["board"]: row for row in found["series"]}
+    assert rows["9x9/6"]["mean_score"] == alone["mean_score"]
+    assert rows["5x5/3"]["mean_score"] == found["results"][1]["mean_score"]
+    assert len(read("series.csv")) == 10 and Path("win-rate-by-board-side.pdf").exists()
+    assert gridq("compare", "sudoku-random", "--series")[0] == 2
+
+
+@pytest.mark.slow
+def test_a_sudoku_report_says_why_each_agent_lost_the_games_of_its_table():
+    agents = ["sudoku-reference", "sudoku-random", "sudoku-conv"]
+    rows = package.compare(agents, games=2, opening=7, report=".")["results"]
+    page = Path("index.html").read_text(encoding="utf-8")
+    assert [row["wins"] for row in rows[:2]] == [0, 0]
+    assert "sudoku-reference lost 2 by playing refused moves" in page
+    assert "sudoku-random lost 2 by reaching a dead end" in page
+    assert all(x in page for x in ("Under strict", "Under reference", "A refused", "has 7 digits"))
+    conv = json.loads(re.search(r'json">(.*)</script>', page)[1])[2]["frames"]
+    digits = [sum(bool(cell[0]) for row in frame["cells"] for cell in row) for frame in conv[:4]]
+    assert digits == [1, 2, 3, 4]  # those that it has placed, and the next
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])
+def test_the_page_needs_no_other_file_but_links_to_each_and_keeps_names_as_text(gridq, agent):
+    name = '=1+1</script><img src="x">$\\bad{$ 名'
+    saved = checkpoints.load(find_checkpoint(agent))
+    checkpoints.save(saved | {"name": name, "init": name}, Path("a.ckpt"))
+    other = agent.split("-")[0] + "-random"
+    boards = ["--board=4x4/2", "--board=beginner"] * agent.startswith("minesweeper")
+    assert gridq("compare", "a.ckpt", other, "--games=2", *boards, "--report=out")[0] == 0
+
+    tags, text = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = text.append
+    parser.feed(Path("out/index.html").read_text(encoding="utf-8"))
+    loaded = [x.get("src") or x.get("href") for tag, x in tags if tag != "a"]
+    assert any(loaded) and all(link.startswith("data:") for link in loaded if link)
+    assert {x["href"] for tag, x in tags if tag == "a"} == contents("out").keys() - {"index.html"}
+    assert name in text
+    replays = json.loads(next(part for part in text if part.startswith('[{"name"')))
+    assert [replay["name"] for replay in replays] == [name, other]
+
+    tex = Path("out/results.tex").read_text(encoding="utf-8")
+    assert r'=1+1\textless{}/script\textgreater{}\textless{}img src="x"\textgreater{}\$' in tex
+    assert r"\$\textbackslash{}bad\{\$ 名 &" in tex and "\\bad" not in tex and "\\toprule" in tex
+
+    row = read("out/results.csv")[0]
+    recorded = json.loads(Path("out/results.json").read_text())["results"][0]
+    assert (row["agent"], row["init"], recorded["agent"]) == (f"'{name}", f"'{name}", name)
+    assert float(row["win_rate_ci_high"]) == recorded["win_rate_ci"][1]
+
+
 def report(folder="paper"):
-    return write_report(Path(folder), players(), [compare(players(), Doors(), 7)], Doors(), 0)
+    return write_report(Path(folder), players(), [hold_contest(players(), Doors(), 7)], [], 0)
 
 
 def contents(folder):
@@ -171,45 +254,104 @@ def test_the_report_and_watch_serve_another_game_and_an_agent_without_values(cap
     assert not re.search("(?i)sudoku|mine|NaN", text)
     valuing, blind = json.loads(re.search(r'json">(.*)</script>', text)[1])
     assert [len(cell) for cell in valuing["frames"][0]["cells"][0]] == [5, 2, 5, 5]
-    assert (blind["frames"][0]["span"], blind["frames"][0]["chosen"]) == (None, [0, 3])
-    for player in players():
-        show_game(Doors().replay(player.agent, 0), None, 0)
-        show_game(Doors().replay(player.agent, 0), Path("game.gif"), 0)
+    assert blind["frames"][0]["cells"] == [[["?", 0]] * 4] and blind["frames"][0]["chosen"] == [
+        0,
+        3,
+    ]
+    for each in players():
+        show_game(Doors().replay(each.agent, 0), None, 0)
+        show_game(Doors().replay(each.agent, 0), Path("game.gif"), 0)
     out = capsys.readouterr().out
     assert out.count("value") == 1 and " ?  ?  ? [?]" in out
 
 
-def test_the_report_has_every_curve_as_csv_and_a_tables_score_by_games(gridq, caplog):
+def test_the_csv_has_every_logged_curve_with_its_games(caplog):
     train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 10}, "short")
     train("minesweeper-tabular", {"steps": 12}, "short", resume=True)
-    run = "checkpoints/minesweeper-tabular/short"
-    agents = [run, "minesweeper-tabular-7x7", "minesweeper-dqn"]
-    assert gridq("compare", *agents, "--board", "5x5/3", "--games", 1, "--report", ".")[0] == 0
+    rows = curve_rows(load("checkpoints/minesweeper-tabular/short"))
     assert "out of order" not in caplog.text
-    with open("curves.csv", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    loaded = [load(agent) for agent in agents]
-    shipped = [row for row in rows if row["agent"] != loaded[0].name]
-    assert len(shipped) == sum(len(x) for each in loaded[1:] for x in each.history.values())
-    sizes = [(int(x["moves"]), float(x["value"])) for x in rows if x["curve"] == "train/table_size"]
+    sizes = [(x["moves"], x["value"]) for x in rows if x["curve"] == "train/table_size"]
     assert sizes == curve("minesweeper-tabular", "short", "train/table_size")
-    short, shipped, network = (
-        [row for row in rows if (row["agent"], row["curve"]) == (x.name, "train/score")]
-        for x in loaded
-    )
-    assert [row["games"] for row in short] == ["5", "10", "12"]
-    logged = curve("minesweeper-tabular", "short", "train/score")
-    assert np.allclose([(int(row["moves"]), float(row["value"])) for row in short], logged)
-    assert [int(row["games"]) for row in shipped] == list(range(1000, 90_001, 1000))
-    assert {row["games"] for row in network} == {""}
-    page = Path("index.html").read_text(encoding="utf-8")
-    drawn = b64decode(re.search(r'against games played" src=".*?,(.*?)"', page)[1]).decode()
-    assert re.findall(r"on (\dx\d)\D+(\d)", drawn) == [("5x5", "3"), ("7x7", "5")]
-    assert "dqn" not in drawn
+    assert [x["games"] for x in rows if x["curve"] == "train/score"][-3:] == [5, 10, 12]
 
-    thinned = loaded[1]
-    del thinned.history["train/score"][1::2]
-    assert games_played(thinned, "train/score") == []
+    shipped = load("minesweeper-tabular-7x7")
+    games = [x["games"] for x in curve_rows(shipped) if x["curve"] == "train/score"]
+    assert games == list(range(1000, 90_001, 1000))
+    del shipped.history["train/score"][1::2]  # as a long run thins them out
+    assert {x["games"] for x in curve_rows(shipped)} == {None}
+
+
+RISING = [[0, 0.0], [100, 0.5], [200, 0.9]]
+CURVES = dict.fromkeys(("train/score", "val/score", "val/win_rate"), RISING)
+
+
+def learner(name, config, history=CURVES, init=None, **game):
+    settings = {f"game.{key}": value for key, value in game.items()}
+    recipe, _ = recipe_for(find_config(config), settings)
+    return Loaded(None, name, "", history, recipe=recipe, init=init)
+
+
+def charted(*learners):
+    panels = curve_panels(list(learners), {})
+    return [(panel.y_label, [line.label for line in lines]) for panel, lines in panels.items()]
+
+
+def test_training_scores_share_a_chart_only_on_the_same_boards_and_count_games():
+    counted = CURVES | {"train/episodes": [[0, 0], [100, 7], [200, 12]]}
+    learners = [
+        learner("table", "minesweeper-tabular", counted, board="6x6/6"),
+        learner("twin", "minesweeper-dqn", counted, board="6x6/6", extra_mines=0),
+        learner("varied", "minesweeper-dqn", counted, board="6x6/6", extra_mines=2),
+    ]
+    assert charted(*learners) == [
+        ("validation win rate", ["table", "twin", "varied"]),
+        ("training score", ["table", "twin"]),
+        ("training score", ["varied"]),
+    ]
+    panel, (line,) = curve_panels(learners, {}).popitem()
+    assert "6 to 8 mines" in panel.title and (panel.x_label, line.x) == ("games played", [0, 7, 12])
+    assert [x["games"] for x in curve_rows(learners[1]) if x["curve"] == "val/score"] == [0, 7, 12]
+
+
+def test_sudoku_leads_with_cells_filled_and_an_older_runs_score_stands_apart():
+    cells = CURVES | dict.fromkeys(("train/cells_filled", "val/cells_filled"), RISING)
+    assert charted(learner("old", "sudoku-reference"), learner("new", "sudoku-conv", cells)) == [
+        ("validation cells filled", ["new"]),
+        ("validation win rate", ["old", "new"]),
+        ("training cells filled", ["new"]),
+        ("training score", ["old"]),
+    ]
+
+
+def test_a_run_that_began_with_trained_weights_says_so_and_shares_no_chart_with_a_new_one(gridq):
+    settings = TINY["minesweeper-tabular"] | {"steps": 2}
+    new, warm = (
+        train("minesweeper-tabular", settings, init=init).folders.last
+        for init in (None, "minesweeper-tabular-7x7")
+    )
+    for panel, (line,) in curve_panels([load(new), load(warm)], {}).items():
+        assert ("further" in panel.x_label) == ("from minesweeper-tabular-7x7" in line.label)
+    assert {row["init"] for row in curve_rows(load(warm))} == {"minesweeper-tabular-7x7"}
+    assert gridq("compare", new, warm, "--games=1", "--board=8x8/3")[1].count("tabular-7x7") == 1
+
+
+def test_stages_are_marked_where_they_begin_in_moves_or_in_games():
+    stages = {"train/stage": [[0, 1], [100, 2]], "train/episodes": [[100, 7], [200, 12]]}
+    learners = [learner("staged", "minesweeper-dqn", CURVES | stages)]
+    learners.append(learner("plain", "minesweeper-dqn", CURVES | {"train/episodes": [[200, 9]]}))
+    marks = [
+        [(text.get_position()[0], text.get_text()) for text in chart(lines, "", "").axes[0].texts]
+        for lines in curve_panels(learners, {}).values()
+    ]
+    assert marks == [[(100, "stage 2")], [(7, "stage 2")], []]
+
+
+@pytest.mark.parametrize("ends", [(150_000, 500_000), (20_000, 210_000), (300, 7_000_000)])
+def test_an_axis_of_moves_begins_at_0_and_has_several_labels(ends):
+    lines = [Line("", 0, [0, end], [0, 1]) for end in ends]
+    (axes,) = chart(lines, "moves played", "score").axes
+    low, high = axes.get_xlim()
+    assert low == 0 and sum(low <= tick <= high for tick in axes.get_xticks()) >= 4
 
 
 def test_a_table_too_wide_for_the_terminal_goes_on_below(capsys, monkeypatch):

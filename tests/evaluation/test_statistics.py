@@ -8,6 +8,7 @@ from gridq.evaluation.statistics import (
     FEWEST_GAMES,
     difference_of_means,
     interquartile_mean,
+    is_clearly_ahead,
     mean,
     paired_difference,
     probability_of_improvement,
@@ -33,7 +34,8 @@ def coverage(intervals, truth):
 def test_the_figures_are_those_worked_out_by_hand():
     assert interquartile_mean([100, 1, 2, 3, 4, 5, 9, -50]).value == (2 + 3 + 4 + 5) / 4
     assert interquartile_mean(FIRST).value == pytest.approx((0.62 + 0.68 + 0.71) / 3)
-    assert interquartile_mean(SECOND).interval == pytest.approx(mean(SECOND).interval)
+    assert interquartile_mean([9, 1, 2, 3]).value == 2.5
+    assert interquartile_mean(SECOND) == (None, None)  # of three runs it would be their mean
     # Of the 15 pairs, the first wins 2 + 3 + 0 + 2 + 3 and ties one.
     assert probability_of_improvement(FIRST, SECOND).value == pytest.approx(10.5 / 15)
     # The standard deviation is 1, and t is 4.303 for two degrees of freedom.
@@ -41,7 +43,7 @@ def test_the_figures_are_those_worked_out_by_hand():
 
 
 def test_figures_that_show_no_spread_have_no_interval():
-    for runs in ([0.1], [0.1] * 3):
+    for runs in ([0.1], [0.1] * 5):
         assert mean(runs).interval is interquartile_mean(runs).interval is None
         assert difference_of_means(runs, [0.3]).interval is None
     assert probability_of_improvement([0.4], [0.3]) == (1, None)
@@ -53,7 +55,10 @@ def test_figures_that_show_no_spread_have_no_interval():
 def test_the_means_over_seeds_are_covered(method, seeds):
     runs = METHODS[method](np.random.default_rng(0), (TRIALS, seeds))
     every = METHODS[method](np.random.default_rng(1), 200_000)
-    for measure, truth in ((mean, every.mean()), (interquartile_mean, trim_mean(every, 0.25))):
+    truths = {mean: every.mean()} | (
+        {interquartile_mean: trim_mean(every, 0.25)} if seeds > 3 else {}
+    )
+    for measure, truth in truths.items():
         assert 0.93 <= coverage([measure(x).interval for x in runs.tolist()], truth) < 0.99
 
 
@@ -65,6 +70,28 @@ def test_comparisons_over_seeds_are_covered(seeds, lead, spread):
     chance = np.mean(rng.normal(lead, 1, 10**5) > rng.normal(0, spread, 10**5))
     for measure, truth in ((difference_of_means, lead), (probability_of_improvement, chance)):
         assert coverage([x.interval for x in map(measure, first, second)], truth) >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("rivals", "seeds", "games"), [(2, 1, 10), (2, 1, 1000), (10, 1, 200), (2, 3, 500), (6, 5, 100)]
+)
+def test_among_equals_a_lead_is_called_clear_at_most_one_time_in_twenty(rivals, seeds, games):
+    rng, claims = np.random.default_rng(0), []
+    for _ in range(1000):
+        ease, skill = rng.normal(0, 1, games), rng.normal(0, 0.3 * (seeds > 1), (rivals, seeds, 1))
+        won = 1.0 * (ease + skill + rng.normal(0, 1, (rivals, seeds, games)) > 0)
+        first, *others = sorted(won, key=np.mean, reverse=True)
+        claims.append(any(is_clearly_ahead(first, other, rivals) for other in others))
+    assert np.mean(claims) <= 0.05
+
+
+def test_a_real_lead_is_clear_unless_the_seeds_scatter_as_widely():
+    def won(*rates):
+        return 1.0 * (np.linspace(0, 1, 1000) < np.array(rates)[:, None])
+
+    assert is_clearly_ahead(won(0.9), won(0.87), 10)
+    assert is_clearly_ahead(won(0.9, 0.91, 0.89), won(0.8), 2)
+    assert not is_clearly_ahead(won(0.9, 0.99, 0.81), won(0.8), 2)
 
 
 def test_five_seeds_can_show_an_improvement_and_three_cannot():

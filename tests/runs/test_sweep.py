@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import re
+import shutil
 from pathlib import Path
 from statistics import fmean
 
@@ -55,11 +56,12 @@ def read(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_real_processes_train_as_the_command_would_and_a_failure_is_reported(gridq):
     Path("logs/minesweeper-tabular/bad,steps=5,seed=1").mkdir(parents=True)
     status, out, err = gridq(*COMMAND[:2], "--name=bad", "--seeds=0,1", "--jobs=2", "--steps=5")
     assert status == 1 and "1 of 2 runs failed" in err and "exists already" in err
-    assert re.search(r" 0: \S+%\n", out)
+    assert re.search(r" 0: \S+%  1: failed", out)
     package.train("minesweeper-tabular", {"steps": 5, "validation.games": 1}, "alone")
     swept, alone = (last("minesweeper-tabular", x) for x in ("bad,steps=5,seed=0", "alone"))
     assert same(swept["weights"], alone["weights"])
@@ -106,7 +108,7 @@ def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoint
         alone = [package.evaluate(x["source"], board="4x4/2", games=30) for x in row["runs"]]
         rates.append([each["win_rate"] for each in alone])
         assert [run["training_seed"] for run in row["runs"]] == [0, 1, 2]
-        assert row["win_rate"] == row["iqm"] == pytest.approx(fmean(rates[-1]))
+        assert (row["win_rate"], row["iqm"]) == (pytest.approx(fmean(rates[-1])), None)
         assert row["mean_score"] == pytest.approx(fmean(each["mean_score"] for each in alone))
         assert row["win_rate_ci"][0] < min(rates[-1]) < max(rates[-1]) < row["win_rate_ci"][1]
     better = fmean((y > x) + (y == x) / 2 for x in rates[0] for y in rates[1])
@@ -115,16 +117,64 @@ def test_compare_takes_a_settings_seeds_as_one_method_with_their_last_checkpoint
     assert (len(chance["runs"]), chance["win_rate_ci"]) == (1, None)
 
     out = gridq(*command)[1]
-    assert "(last.ckpt of seeds 0, 1, 2)" in out and "at least 2 seeds" in out
+    assert "(last.ckpt of seeds 0, 1, 2)" in out and "interquartile" not in out
+    each_seed = ", ".join(f"{100 * rate:.1f}" for rate in rates[0])
+    assert each_seed in out and each_seed in Path("out/index.html").read_text("utf-8")
     assert len(read("out/runs.csv")) == 8 and "iqm_ci_low" in read("out/results.csv")[0]
     run = Path(small["runs"][2]["source"]).parent.name
     logged = set(events("minesweeper-tabular", run).Tags()["tensors"])
     curves = {x["curve"] for x in read("out/curves.csv") if x["training_seed"] == "2"}
     assert "train/table_size" in curves and {x for x in logged if x[:6] == "train/"} < curves
     assert Path("out/curve-validation-win-rate.pdf").read_bytes().startswith(b"%PDF")
-    assert "IQM" in Path("out/results.tex").read_text()
     assert "give it to compare" in gridq("evaluate", FOLDER)[2]
     assert "no sweep" in gridq("compare", f"{FOLDER}s")[2]
+
+
+DIVERGING = """
+from gridq.learning.dqn import DQN
+
+class Unsteady(DQN):
+    def __init__(self, recipe, network, lowest=1):
+        super().__init__(recipe, network)
+        self.scale = float("nan") if recipe.seed >= lowest else 1.0
+
+    def loss(self, *arguments):
+        return super().loss(*arguments) * self.scale
+"""
+
+
+@pytest.mark.slow
+def test_a_diverged_seed_is_in_every_table_and_file_and_the_exit_status(gridq, trained):
+    Path("mine.py").write_text(DIVERGING)
+    command = ["sweep", NET, *flags(SHORT), "--algorithm=mine.py:Unsteady"]
+    status, out, err = gridq(*command, "--learning.options.lowest=0,2,3")
+    assert status == 1 and "not finite" in err and out.count(": failed") == 4
+    folder = Path("sweeps", NET, "sweep")
+    assert [x["failed"] for x in read(folder / "results.csv")] == ["3", "1", "0"]
+    assert {x["failed"] for x in read(folder / "curves.csv")} == {"1", "0"}
+
+    command = ["compare", folder, "--games=2", "--board=8x8/3"]
+    status, out, _ = gridq(*command, "--json", "--report=out")
+    one, none, all_three = json.loads(out)["results"]
+    assert status == 1 and [x["failed"] for x in (one, none, all_three)] == [1, 0, 3]
+    assert len(one["runs"]) == 2 and "win_rate" not in all_three
+    for file in Path("out").glob("*.csv"):
+        assert {x["failed"] for x in read(file) if x["agent"] == one["agent"]} == {"1"}, file
+    assert "lowest 2 & 2 & 1 &" in Path("out/results.tex").read_text()
+    page = Path("out/index.html").read_text("utf-8")
+    assert '"failed"><span>1<' in page and "every run failed" in page
+    assert len(re.findall(r"lowest 2 +2 +1 ", gridq(*command)[1])) == 2
+
+
+@pytest.mark.slow
+def test_a_failed_run_that_finishes_later_no_longer_counts(gridq, trained):
+    blocked = Path("logs/minesweeper-tabular/sweep,steps=5,seed=1")
+    blocked.mkdir(parents=True)
+    for failed in (1, 0):
+        assert gridq(*COMMAND[:2], "--steps=5", "--seeds=0,1")[0] == failed
+        status, out, _ = gridq("compare", FOLDER, "--games=1", "--json")
+        assert status == json.loads(out)["results"][0]["failed"] == failed
+        shutil.rmtree(blocked)
 
 
 def test_unfinished_and_unlike_runs_are_never_counted_as_seeds(gridq, trained):

@@ -101,6 +101,7 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
         help="your own network; repeat it for several, in the order of their agents",
     )
     add("--report", metavar="DIR", type=Path, help="write HTML, LaTeX, PDF, CSV and JSON there")
+    add("--series", action="store_true", help="also play Minesweeper by board size and density")
     about = "for an agent from a file, on each kind of board; default: 60 for 1,000 games"
     add("--time-limit", metavar="SECONDS", type=float, help=about)
 

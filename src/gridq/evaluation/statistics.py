@@ -4,15 +4,16 @@ The tests count how often each holds the truth. Where none would hold it, the in
 """
 
 from collections.abc import Sequence
-from math import hypot, sqrt
-from statistics import fmean
-from typing import NamedTuple
+from math import comb, hypot, inf, sqrt
+from statistics import NormalDist, fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Z = 1.959963984540054
 FEWEST_GAMES = 100  # for a score's interval: fewer may miss the rare games that move the mean
+FEWEST_RUNS = 4  # for an interquartile mean: of fewer it leaves none out, and is the mean
 
 Interval = tuple[float, float]
 
@@ -75,15 +76,30 @@ def mean_interval(values: ArrayLike) -> Interval | None:
     return float(sample.mean() - _margin(sample)), float(sample.mean() + _margin(sample))
 
 
-def _t(count: int) -> float:
+def _t(count: int, risk: float = 0.05) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(count - 1, 0.975))
+    return float(stdtrit(count - 1, 1 - risk / 2))
 
 
-def _margin(runs: np.ndarray) -> float:
+def _margin(runs: np.ndarray, risk: float = 0.05) -> float:
     """Half the width of Student's interval; 0 if the runs show no spread."""
-    return _t(len(runs)) * float(runs.std(ddof=1)) / sqrt(len(runs)) if np.ptp(runs) else 0.0
+    count = len(runs)
+    return _t(count, risk) * float(runs.std(ddof=1)) / sqrt(count) if np.ptp(runs) else 0.0
+
+
+def is_clearly_ahead(first: np.ndarray, second: np.ndarray, rivals: int) -> bool:
+    """Whether neither the boards' luck nor the seeds' explains a lead. Each side is (runs, games).
+
+    The 5% risk is shared among all pairs of the `rivals`, since any of them might have come first.
+    """
+    risk = 0.05 / comb(rivals, 2)
+    z = NormalDist().inv_cdf(1 - risk / 2)
+    gaps = first.mean(axis=0) - second.mean(axis=0)
+    # For wins this is McNemar's test, with its correction for continuity.
+    beyond_boards = gaps.sum() - abs(gaps).max() > z * sqrt(gaps @ gaps)
+    margin = hypot(_margin(first.mean(axis=1), risk), _margin(second.mean(axis=1), risk))
+    return bool(beyond_boards and gaps.mean() > margin)
 
 
 # The measures of Agarwal et al. (2021), "Deep Reinforcement Learning at the Edge of the Statistical
@@ -92,8 +108,16 @@ def _margin(runs: np.ndarray) -> float:
 
 
 class Estimate(NamedTuple):
-    value: float
+    value: float | None  # None if there are too few runs
     interval: Interval | None  # None if the runs show no spread, as a single one never does
+
+
+def as_figures(
+    key: str, estimate: Estimate, low: float = -inf, high: float = inf
+) -> dict[str, Any]:
+    """Under the keys that a result has, with the interval cut to what is possible."""
+    value, interval = estimate
+    return {key: value, f"{key}_ci": interval and [max(interval[0], low), min(interval[1], high)]}
 
 
 def _around(value: float, margin: float) -> Estimate:
@@ -101,7 +125,7 @@ def _around(value: float, margin: float) -> Estimate:
 
 
 def mean(runs: Sequence[float]) -> Estimate:
-    return _around(fmean(runs), _margin(np.array(runs)))
+    return _around(fmean(runs), _margin(np.array(runs))) if runs else Estimate(None, None)
 
 
 def interquartile_mean(runs: Sequence[float]) -> Estimate:
@@ -109,7 +133,8 @@ def interquartile_mean(runs: Sequence[float]) -> Estimate:
 
     Its margin is Dixon and Tukey's (1968), with the outer runs moved in to the middle's ends.
     """
-    count = len(runs)
+    if (count := len(runs)) < FEWEST_RUNS:
+        return Estimate(None, None)
     middle = sorted(runs)[count // 4 : count - count // 4]
     if middle[0] == middle[-1]:
         return Estimate(middle[0], None)

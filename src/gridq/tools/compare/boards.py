@@ -1,8 +1,10 @@
 """Several agents on the same boards."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +12,20 @@ from gridq.catalog import Loaded
 from gridq.evaluation.rollout import Result, evaluate
 from gridq.evaluation.statistics import paired_difference, score_interval
 from gridq.protocols import Task
-from gridq.tools.compare.methods import method_rows
+from gridq.tools.compare.methods import failed_rows, method_rows
 from gridq.tools.marking.submissions import cause
+from gridq.tools.players import title_of
+from gridq.tools.results.sweeps import SeedGroup
 from gridq.tools.results.tables import Row
+
+
+class Contest(NamedTuple):
+    """What came of the players' games on one task."""
+
+    task: Task
+    title: str  # its boards, in words
+    rows: list[Row]
+    results: dict[str, list[Result]]  # of each run of each player that did not fail, by name
 
 
 def with_distinct_names(players: list[Loaded]) -> list[Loaded]:
@@ -31,40 +44,43 @@ def with_distinct_names(players: list[Loaded]) -> list[Loaded]:
     return list(renamed.values())
 
 
-def compare(
-    players: list[Loaded], task: Task, games: int, seed: int = 0, baseline: int = 0
-) -> list[Row]:
-    """One row per player, with its differences from player number `baseline`.
+def hold_contest(
+    players: list[Loaded],
+    task: Task,
+    games: int,
+    seed: int = 0,
+    baseline: str = "",
+    groups: Sequence[SeedGroup] = (),
+) -> Contest:
+    """One row per player, with its differences from the one named `baseline`, or the first.
 
     An isolated player that fails has its `error` in place of figures, and is never the baseline.
     """
-    results: dict[int, list[Result]] = {}
-    rows: dict[int, Row] = {}
-    for at, player in enumerate(players):
+    results: dict[str, list[Result]] = {}
+    rows: dict[str, Row] = {}
+    for player in players:
         try:
-            results[at] = _play(player, task, games, seed)
+            results[player.name] = _play(player, task, games, seed)
         except Exception as error:  # a nonsense answer can also make the game itself raise
             if not player.isolated:
                 raise
-            rows[at] = {"agent": player.name, "game": task.game, **task.describe(player.agent)}
-            rows[at] |= {"source": player.source, "games": games, "error": cause(error)}
-    first = list(results).index(baseline) if baseline in results else 0
-    figures = _rows([players[at] for at in results], list(results.values()), seed, first)
-    rows.update(zip(results, figures, strict=True))
-    return [rows[at] for at in range(len(players))]
-
-
-def _rows(
-    players: list[Loaded], results: list[list[Result]], seed: int, baseline: int
-) -> list[Row]:
-    if any(player.runs for player in players):
-        return method_rows(players, results, baseline)
-    return [
-        result.summary()
-        | {"source": player.source, "seed": seed, "baseline": players[baseline].name}
-        | _differences(result, results[baseline][0])
-        for player, (result,) in zip(players, results, strict=True)
-    ]
+            row = {"agent": player.name, "game": task.game, **task.describe(player.agent)}
+            rows[player.name] = row | {
+                "source": player.source,
+                "games": games,
+                "error": cause(error),
+            }
+    sound, played = [x for x in players if x.name in results], list(results.values())
+    first = next((at for at, x in enumerate(sound) if x.name == baseline), 0)
+    if groups:
+        rows.update(zip(results, method_rows(sound, played, first, groups), strict=True))
+    else:
+        for player, (result,) in zip(sound, played, strict=True):
+            about = {"source": player.source, "seed": seed, "baseline": sound[first].name}
+            rows[player.name] = result.summary() | about | _differences(result, played[first][0])
+    ordered = [rows[x.name] | ({"init": x.init} if x.init else {}) for x in players]
+    ordered += failed_rows(groups, ordered[0])
+    return Contest(task, title_of(task, players[0].agent), ordered, results)
 
 
 def _play(player: Loaded, task: Task, games: int, seed: int) -> list[Result]:

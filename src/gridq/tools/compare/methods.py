@@ -1,43 +1,51 @@
 """Methods compared across seeds. Each run gives one figure, and the statistics are over runs."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 from pathlib import Path
 from statistics import fmean
 
 from gridq import catalog
 from gridq.catalog import Loaded, Networks, Source
-from gridq.errors import InputError
-from gridq.evaluation import statistics
+from gridq.errors import InputError, TrainingError
 from gridq.evaluation.rollout import Result
-from gridq.evaluation.statistics import Estimate, difference_of_means, probability_of_improvement
-from gridq.tools.results.sweeps import CHECKPOINT, Method, is_sweep, named, read_sweep
+from gridq.evaluation.statistics import (
+    Estimate,
+    as_figures,
+    difference_of_means,
+    interquartile_mean,
+    mean,
+    probability_of_improvement,
+)
+from gridq.tools.results.sweeps import CHECKPOINT, SavedRun, SeedGroup, is_sweep, named, read_sweep
 from gridq.tools.results.tables import Row
 
 
 def load_sweeps(
     sources: Sequence[Source], network: Networks, device: str | None
-) -> tuple[list[Source | Loaded], Networks]:
-    """The sources with each sweep replaced by its methods, and the networks left for the others."""
-    sweeps = {at: read_sweep(Path(str(x))) for at, x in enumerate(sources) if is_sweep(x)}
-    given = catalog.listed(network)
-    all_methods = [method for methods in sweeps.values() for method in methods]
-    renamed = iter(named(all_methods, with_config=len(sweeps) < len(sources)))
+) -> tuple[list[Source | Loaded], Networks, list[SeedGroup]]:
+    """The sources with each sweep replaced by its methods, the networks left for the others, and
+    the methods' runs."""
+    sweeps = [Path(str(source)) for source in sources if is_sweep(source)]
+    groups = [group for sweep in dict.fromkeys(sweeps) for group in read_sweep(sweep)]
+    groups = named(groups, with_config=len(sweeps) < len(sources))
+    given, used = catalog.listed(network), []
     loaded: list[Source | Loaded] = []
-    used = []
-    for at, source in enumerate(sources):
-        loaded += [] if at in sweeps else [source]
-        for _ in sweeps.get(at, ()):
-            method = next(renamed)
-            used.append(own := _network_of(method, given))
-            runs = [catalog.load(x.folder / CHECKPOINT, 0, own, device) for x in method.runs]
-            about = {"name": method.name, "source": str(method.sweep), "runs": tuple(runs)}
-            loaded.append(runs[0]._replace(**about))  # type: ignore[arg-type]
-    return loaded, given if len(given) == 1 else [x for x in given if x not in used]
+    for source in sources:
+        loaded += [] if is_sweep(source) else [source]
+        for group in groups:
+            if group.runs and is_sweep(source) and group.sweep == Path(str(source)):
+                used.append(own := _network_of(group.runs[-1], given))
+                runs = [catalog.load(x.folder / CHECKPOINT, 0, own, device) for x in group.runs]
+                first = runs[0]._replace(name=group.name, source=str(group.sweep))
+                loaded.append(first._replace(runs=tuple(runs)))
+    if not loaded:
+        raise TrainingError(f"every run failed: {sweeps[0] / 'failed'} says why")
+    return loaded, given if len(given) == 1 else [x for x in given if x not in used], groups
 
 
-def _network_of(method: Method, given: list[str | type]) -> str | type | None:
-    """Of the user's classes, the one that the method was trained with."""
-    run = method.runs[-1]
+def _network_of(run: SavedRun, given: list[str | type]) -> str | type | None:
+    """Of the user's classes, the one that the run was trained with."""
     if (name := run.own.get("network")) is None:
         return None
     fitting = [x for x in given if name in ("custom", class_name(x))]
@@ -57,7 +65,9 @@ def class_name(source: str | type, with_file: bool = False) -> str:
     return f"{Path(file).stem}.{name}" if with_file else name
 
 
-def method_rows(players: list[Loaded], results: list[list[Result]], baseline: int) -> list[Row]:
+def method_rows(
+    players: list[Loaded], results: list[list[Result]], baseline: int, groups: Sequence[SeedGroup]
+) -> list[Row]:
     """One row per method. An agent that is from no sweep counts as a method with one run."""
     played: list[list[Row]] = [
         [
@@ -70,6 +80,7 @@ def method_rows(players: list[Loaded], results: list[list[Result]], baseline: in
     wins, scores = (
         [[run[key] for run in runs] for runs in played] for key in ("win_rate", "mean_score")
     )
+    failed = {x.runs[0].folder: len(x.failed) for x in groups if x.runs}
 
     def versus(
         measure: Callable[..., Estimate], figures: list[list[float]], first: int, second: int
@@ -81,47 +92,38 @@ def method_rows(players: list[Loaded], results: list[list[Result]], baseline: in
 
     rows = []
     for at, (player, runs) in enumerate(zip(players, played, strict=True)):
+        file = player.checkpoint
+        row = results[at][0].about | {"source": player.source, "checkpoint": file and file.name}
+        row |= {"games": runs[0]["games"], "failed": 0}
+        row |= {"failed": failed[file.parent]} if file and player.runs else {}
+        row |= as_figures("win_rate", mean(wins[at]), 0, 1)
+        row |= as_figures("iqm", interquartile_mean(wins[at]), 0, 1)
+        row |= as_figures("mean_score", mean(scores[at]))
+        row |= as_figures("score_iqm", interquartile_mean(scores[at]))
         details = [x for x in runs[0] if x.startswith("mean_") and not x.startswith("mean_score")]
-        rows.append(
-            dict(results[at][0].about)
-            | {"source": player.source, "checkpoint": player.checkpoint and player.checkpoint.name}
-            | {"games": runs[0]["games"]}
-            | _figures(
-                win_rate=_within(0, 1, statistics.mean(wins[at])),
-                iqm=_within(0, 1, statistics.interquartile_mean(wins[at])),
-                mean_score=statistics.mean(scores[at]),
-                score_iqm=statistics.interquartile_mean(scores[at]),
-            )
-            | {key: fmean(run.get(key, 0.0) for run in runs) for key in details}
-            | {"baseline": players[baseline].name}
-            | _figures(
-                difference=_within(-1, 1, versus(difference_of_means, wins, at, baseline)),
-                probability_of_improvement=versus(probability_of_improvement, wins, at, baseline),
-                score_difference=versus(difference_of_means, scores, at, baseline),
-                score_probability_of_improvement=versus(
-                    probability_of_improvement, scores, at, baseline
-                ),
-            )
-            | {
-                "improvements": [
-                    {"over": other.name}
-                    | _figures(probability=versus(probability_of_improvement, wins, at, number))
-                    for number, other in enumerate(players)
-                    if number != at
-                ],
-                "runs": runs,
-            }
-        )
+        row |= {key: fmean(run.get(key, 0.0) for run in runs) for key in details}
+        row["baseline"] = players[baseline].name
+        for prefix, figures, most in (("", wins, 1), ("score_", scores, inf)):
+            difference = versus(difference_of_means, figures, at, baseline)
+            row |= as_figures(f"{prefix}difference", difference, -most, most)
+            chance = versus(probability_of_improvement, figures, at, baseline)
+            row |= as_figures(f"{prefix}probability_of_improvement", chance)
+        row["improvements"] = [
+            {"over": other.name}
+            | as_figures("probability", versus(probability_of_improvement, wins, at, number))
+            for number, other in enumerate(players)
+            if number != at
+        ]
+        rows.append(row | {"runs": runs})
     return rows
 
 
-def _within(low: float, high: float, estimate: Estimate) -> Estimate:
-    value, interval = estimate
-    return Estimate(value, interval and (max(interval[0], low), min(interval[1], high)))
-
-
-def _figures(**estimates: Estimate) -> Row:
-    row: Row = {}
-    for key, (value, interval) in estimates.items():
-        row |= {key: value, f"{key}_ci": interval and list(interval)}
-    return row
+def failed_rows(groups: Sequence[SeedGroup], beside: Row) -> list[Row]:
+    """A row for each method of which no run finished, on the board of the row `beside`."""
+    return [
+        {"agent": group.name, "source": str(group.sweep), "failed": len(group.failed)}
+        | {key: beside[key] for key in ("game", "board", "rules", "games")}
+        | {"error": f"every run failed: {next(iter(group.failed.values()))}"}
+        for group in groups
+        if not group.runs
+    ]

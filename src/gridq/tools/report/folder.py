@@ -11,7 +11,7 @@ from gridq._support.files import check_output, same_file
 from gridq.errors import InputError
 
 PAGE, TITLE = "index.html", "<title>gridq: agents compared</title>"
-NAMES = re.compile(  # all that a report may write
+NAMES = re.compile(  # all that a report of any release may write
     r"index\.html|results\.(csv|json|tex)|(runs|improvements|series|curves)\.csv"
     r"|(win-rate|mean-score|points-lost|values-and-returns)(-\d+)?\.pdf"
     r"|(curve|win-rate-by)-[a-z0-9-]*\.pdf",
@@ -42,7 +42,8 @@ def check_report_folder(folder: str | Path, inputs: Iterable[object] = ()) -> Pa
 
 def listing(draft: Path) -> str:
     """The HTML by which a page claims the files beside it."""
-    return " ".join(f'<code class="file">{path.name}</code>' for path in sorted(draft.iterdir()))
+    names = sorted(path.name for path in draft.iterdir())
+    return " ".join(f'<a href="{name}"><code class="file">{name}</code></a>' for name in names)
 
 
 @contextmanager

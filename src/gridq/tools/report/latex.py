@@ -1,15 +1,16 @@
 """The results as LaTeX tables, to `\\input` into a paper."""
 
 import re
-from collections.abc import Sequence
+from textwrap import wrap
 
+from gridq.tools.compare.boards import Contest
 from gridq.tools.results.tables import (
     Row,
     board_title,
-    compares_methods,
     interval_note,
-    score_form,
-    with_interval,
+    measure_columns,
+    table_of,
+    with_figures,
 )
 
 _ESCAPES = str.maketrans(
@@ -26,7 +27,7 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
     }
 )
-LONG_NAME = 28  # characters, past which the column of names wraps
+LONG_NAME = 16  # characters, past which the column of names wraps
 
 
 def escape(text: str) -> str:
@@ -35,61 +36,34 @@ def escape(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", escaped)  # two hyphens would join into a dash
 
 
-def latex_tables(tables: list[list[Row]], boards: Sequence[str]) -> str:
+def latex_tables(contests: list[Contest]) -> str:
     """A table of win rates and a table of scores for each board."""
-    parts = [
-        _table(rows, board, scores)
-        for rows, board in zip(tables, boards, strict=True)
-        for scores in (False, True)
-    ]
+    parts = [_table(x.rows, x.title, scores) for x in contests for scores in (False, True)]
     return "\n".join(["% These tables need \\usepackage{booktabs}.\n", *parts])
 
 
 def _table(rows: list[Row], board: str, scores: bool) -> str:
-    if scores:
-        measure, prefix, mean, form, scale = "Score", "score_", "mean_score", score_form(rows), 1
-    else:
-        measure, prefix, mean, form, scale = "Win rate (%)", "", "win_rate", "z.1f", 100
-
-    def figure(row: Row, key: str, form: str, scale: float = 1) -> str:
-        return _numbers(with_interval(row, key, form, scale))
-
-    def versus(row: Row, key: str, form: str, scale: float = 1) -> str:
-        return "--" if row["agent"] == row["baseline"] else figure(row, key, form, scale)
-
-    columns = {"Mean": [figure(row, mean, form, scale) for row in rows]}
-    caption = f"{measure}. {board_title(rows, board)}."
-    if compares_methods(rows):
-        columns = {"Runs": [str(len(row["runs"])) for row in rows]} | columns
-        columns["IQM"] = [figure(row, f"{prefix}iqm", form, scale) for row in rows]
-        caption += " IQM is the interquartile mean."
-    if len(rows) > 1 and compares_methods(rows):
-        key = f"{prefix}probability_of_improvement"
-        columns["$P$"] = [versus(row, key, ".2f") for row in rows]
-        caption += f" P is the probability of improving on {rows[0]['baseline']}."
-    elif len(rows) > 1:
-        columns["Difference"] = [versus(x, f"{prefix}difference", f"+{form}", scale) for x in rows]
-        caption += f" Differences are from {rows[0]['baseline']}."
-
-    several_rules = len({row["rules"] for row in rows}) > 1
-    names = [f"{x['agent']} ({x['rules']} rules)" if several_rules else x["agent"] for x in rows]
-    wraps = max(map(len, names)) > LONG_NAME
-    first, start = (r"p{0.3\linewidth}", r"\raggedright ") if wraps else ("l", "")
-    lines = [
-        " & ".join([start + escape(name), *cells]) + r" \\"
-        for name, *cells in zip(names, *columns.values(), strict=True)
-    ]
-    header = " & ".join(["Method" if compares_methods(rows) else "Agent", *columns])
+    if not (played := with_figures(rows)):
+        return ""
+    caption = f"{'Score' if scores else 'Win rate'}. {board_title(played, board)}."
+    if len(played) > 1:
+        caption += f" The baseline is {played[0]['baseline']}."
+    if failed := [row["agent"] for row in rows if "error" in row]:
+        caption += f" These failed: {'; '.join(failed)}."
+    _, header, cells = table_of("", measure_columns(played, scores, "the baseline"))
+    wraps = max(len(line[0]) for line in cells) > LONG_NAME
+    first, start = (r"p{0.2\linewidth}", r"\raggedright ") if wraps else ("l", "")
+    lines = [[start + escape(name), *map(_stacked, rest)] for name, *rest in cells]
     return "\n".join(
         [
             r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{escape(f'{caption} {interval_note(rows)}')}}}",
-            rf"\begin{{tabular}}{{{first}{'r' * len(columns)}}}",
+            rf"\begin{{tabular}}{{{first}{'r' * (len(header) - 1)}}}",
             r"\toprule",
-            rf"{header} \\",
+            " & ".join(map(_stacked, header)) + r" \\",
             r"\midrule",
-            *lines,
+            *(" & ".join(line) + r" \\" for line in lines),
             r"\bottomrule",
             r"\end{tabular}",
             "\\end{table}\n",
@@ -97,7 +71,10 @@ def _table(rows: list[Row], board: str, scores: bool) -> str:
     )
 
 
-def _numbers(text: str) -> str:
-    """ "-1.5 (-2.0 to -1.0)" with true minus signs, and its interval in brackets."""
-    value, *interval = re.findall(r"[^\s()]*\d[^\s()]*", text) or [text]
-    return f"${value}$" + (rf" {{\scriptsize$[{', '.join(interval)}]$}}" if interval else "")
+def _stacked(text: str) -> str:
+    """A narrow cell of several lines, with any interval under its figure, and true minus signs."""
+    figure, interval = re.findall(r"(.*?)(?: \((\S+ to \S+)\))?$", text)[0]
+    lines = [escape(line) for line in wrap(figure, 11, break_long_words=False)]
+    lines += [rf"{{\scriptsize[{interval.replace(' to', ',')}]}}"] if interval else []
+    stack = r"\\".join(re.sub(r"-(?=\d)", "$-$", line) for line in lines)
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stack}\end{{tabular}}" if lines[1:] else stack

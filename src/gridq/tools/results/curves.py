@@ -1,37 +1,57 @@
 """Learning curves, as lines to draw and as rows for a CSV file."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice, product, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gridq.catalog import Loaded
 from gridq.evaluation.statistics import mean_interval
-from gridq.games import all_games
 from gridq.settings import Recipe
 from gridq.tools.players import title_of
 from gridq.tools.results.plots import Line
-from gridq.tools.results.tables import Row
+from gridq.tools.results.tables import Row, label_of
 
-SCORE = "train/score"
+SCORE, STAGE, EPISODES = "train/score", "train/stage", "train/episodes"
+CHARTED = ("val/cells_filled", "val/win_rate", "val/score", "train/cells_filled", SCORE)  # in order
 
 Curve = Sequence[Sequence[float]]  # [moves, value] pairs
+History = Mapping[str, Curve]
 
 
-def games_played(player: Loaded, tag: str) -> list[int]:
-    """The games before each point of a training curve, for an agent whose step is one game.
+class Panel(NamedTuple):
+    """Curves share a chart only if they have all of this in common."""
 
-    Empty for any other curve, and for one whose points were thinned out to keep its file small.
-    """
-    recipe = player.recipe
-    if not (recipe and recipe.step_is_game and tag.startswith("train/")):
+    title: str
+    x_label: str
+    y_label: str
+    settings: str  # of the boards and their rules, which a title may have no room for
+
+
+def games_at(run: Loaded, curve: Curve) -> list[int]:
+    """The games finished before each point of one of its curves; empty if they were not counted."""
+    counted, recipe = run.history.get(EPISODES), run.recipe
+    if not counted and recipe and recipe.step_is_game:  # an older table, which logged at set steps
+        steps = [*range(recipe.log_every, run.steps, recipe.log_every), run.steps]
+        if len(scores := run.history.get(SCORE, [])) == len(steps):  # none were thinned out
+            counted = [[moves, games] for (moves, _), games in zip(scores, steps, strict=True)]
+    if not counted:
         return []
-    games = list(range(recipe.log_every, player.steps + 1, recipe.log_every))
-    points = len(player.history.get(tag, ()))
-    if points == len(games) + 1 and player.steps % recipe.log_every:  # the run's last few games
-        games.append(player.steps)
-    return games if len(games) == points else []
+    known = np.transpose([[0, 0], *counted])
+    return [round(games) for games in np.interp([moves for moves, _ in curve], *known)]
+
+
+def by_games(run: Loaded) -> History:
+    """Its curves with games in place of moves; none if the games were not counted."""
+    return {
+        tag: [[x, value] for x, (_, value) in zip(games, curve, strict=True)]
+        for tag, curve in run.history.items()
+        if (games := games_at(run, curve))
+    }
 
 
 def across_seeds(label: str, style: int, curves: Sequence[Curve]) -> Line:
@@ -50,69 +70,87 @@ def across_seeds(label: str, style: int, curves: Sequence[Curve]) -> Line:
     return Line(label, style, x.tolist(), np.mean(values, axis=0).tolist(), band, faint)
 
 
-def by_moves(players: list[Loaded], tag: str) -> list[Line]:
-    """Where the agents' curves are from different boards, each label says from which."""
-    drawn = [(style, x) for style, x in enumerate(players) if x.history.get(tag)]
-    name_boards = training_boards if tag.startswith("train/") else validation_boards
-    boards = [name_boards(player.recipe) if player.recipe else "" for _, player in drawn]
-    return [
-        across_seeds(
-            f"{player.name} on {board}" if board and len(set(boards)) > 1 else player.name,
-            style,
-            [run.history[tag] for run in player.runs or [player] if run.history.get(tag)],
-        )
-        for (style, player), board in zip(drawn, boards, strict=True)
-    ]
+def line_of(label: str, style: int, histories: Sequence[History], tag: str) -> Line:
+    """One curve of a method's runs, with their stages."""
+    line = across_seeds(label, style, [each[tag] for each in histories if each.get(tag)])
+    starts = zip(*(each.get(STAGE, ())[1:] for each in histories), strict=False)
+    line.stages = [np.mean(same, axis=0).tolist() for same in starts]
+    return line
+
+
+def moves_label(init: object, unit: str = "moves") -> str:
+    """A run that began with trained weights has had more practice than its curve counts."""
+    return f"further {unit} played, after earlier training" if init else f"{unit} played"
+
+
+def curve_panels(players: list[Loaded], failed: dict[str, int]) -> dict[Panel, list[Line]]:
+    """A score is drawn only for want of a better measure, as one can flatten all the others."""
+    won = any(rate for x in players for _, rate in x.history.get("val/win_rate", ()))
+    panels = defaultdict[Panel, list[Line]](list)
+    for tag, (style, player) in product(CHARTED, enumerate(players)):
+        better = tag.replace("score", "cells_filled") in player.history or (won and tag != SCORE)
+        if player.recipe and player.history.get(tag) and not ("score" in tag and better):
+            histories: list[History] = [run.history for run in player.runs or [player]]
+            unit, counted = "moves", list(map(by_games, player.runs or [player]))
+            if tag.startswith("train/") and all(counted):
+                unit, histories = "games", counted
+            label = label_of(player.name, failed.get(player.name, 0), player.init)
+            panel = _panel(
+                player.recipe, tag, moves_label(player.init, unit), STAGE in player.history
+            )
+            panels[panel].append(line_of(label, style, histories, tag))
+    return panels
+
+
+def _panel(recipe: Recipe, tag: str, x_label: str, staged: bool) -> Panel:
+    kind, _, measure = tag.replace("_", " ").partition("/")
+    if kind == "val":
+        title = f"Validation on {validation_boards(recipe)}"
+        return Panel(title, x_label, f"validation {measure}", str(recipe.task_options()))
+    settings = recipe.model_dump()
+    game = {key: x for key, x in settings.get("game", {}).items() if key != "rewards"}
+    if staged:  # each stage may have boards of its own
+        title, game = "Training in stages", game | {"stages": settings.get("stages")}
+    elif dealt := getattr(getattr(recipe, "game", None), "dealt", None):
+        title, game = f"Training on {dealt()}, {game['first_click']} first click", {}
+    else:
+        first = (f"{key}: {'a mix' if ',' in str(x) else x}" for key, x in islice(game.items(), 3))
+        title = f"Training on {', '.join(first) or 'its own boards'}"
+    return Panel(title, x_label, f"training {measure}", str(game))
 
 
 def scores_by_games(players: list[Loaded]) -> list[Line]:
     """The original's main figure. Each line's label says what its agent trained on."""
-    lines = []
-    for style, player in enumerate(players):
-        curves = [
-            list(zip(games, [score for _, score in run.history[SCORE]], strict=True))
-            for run in player.runs or [player]
-            if (games := games_played(run, SCORE))
-        ]
-        if player.recipe and curves:
-            board = training_boards(player.recipe)
-            label = f"{player.name} on {board}" if board else player.name
-            lines.append(across_seeds(label, style, curves))
-    return lines
-
-
-def training_boards(recipe: Recipe) -> str:
-    return _board_name(recipe, recipe.model_dump().get("game", {}).get("board"))
+    return [
+        replace(line, label=line.label + panel.title.removeprefix("Training"))
+        for panel, lines in curve_panels(players, {}).items()
+        for line in lines
+        if panel.y_label == "training score" and "games" in panel.x_label
+    ]
 
 
 def validation_boards(recipe: Recipe) -> str:
-    return _board_name(recipe, getattr(recipe.validation, "board", None)) or recipe.boards()
+    if not hasattr(recipe.validation, "board"):
+        return recipe.boards()
+    return title_of(recipe.task("validation")) or recipe.boards()
 
 
-def _board_name(recipe: Recipe, board: object) -> str:
-    game = all_games().get(recipe.game_name)
-    if not (board and game and "board" in game.named_options):
-        return str(board or "")
-    return title_of(game.task("test", 0, None, board=board)) or str(board)
-
-
-def curve_rows(players: list[Loaded]) -> list[Row]:
+def curve_rows(player: Loaded) -> list[Row]:
     """One row for each point of each curve of each run."""
     rows = []
-    for player in players:
-        for run in map(with_logged_curves, player.runs or [player]):
-            seed = run.recipe and run.recipe.seed
+    for run in map(with_logged_curves, player.runs or [player]):
+        about = {"training_seed": run.recipe and run.recipe.seed, "init": run.init}
+        for tag, curve in run.history.items():
             rows += [
-                {"agent": player.name, "curve": tag, "moves": moves, "games": games}
-                | {"value": value, "training_seed": seed}
-                for tag, points in run.history.items()
-                for (moves, value), games in zip_longest(points, games_played(run, tag))
+                {"agent": player.name, "curve": tag, "moves": moves, "games": games, "value": value}
+                | about
+                for (moves, value), games in zip_longest(curve, games_at(run, curve))
             ]
     return rows
 
 
 def with_logged_curves(run: Loaded) -> Loaded:
-    """A checkpoint keeps four curves. The run's TensorBoard log, if it is there, has them all."""
+    """A checkpoint keeps a few curves. The run's TensorBoard log, if it is there, has them all."""
     folder = run.checkpoint.absolute().parent if run.checkpoint else Path()
     if folder.parts[-3:-2] != ("checkpoints",):
         return run

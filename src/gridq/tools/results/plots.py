@@ -5,13 +5,14 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import floor, log10
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#000000", "#56B4E9")  # Okabe-Ito
 DASHES = ("-", "--", "-.", ":")
@@ -27,6 +28,7 @@ class Line:
     y: Sequence[float]
     band: Sequence[Sequence[float]] = ()  # (low, high) for each point
     faint: list[tuple[Sequence[float], Sequence[float]]] = field(default_factory=list)  # seeds
+    stages: Sequence[Sequence[float]] = ()  # (x, number) where each stage after the first begins
 
 
 class Point(NamedTuple):
@@ -45,6 +47,12 @@ def draw(axes: Axes, lines: list[Line], x_label: str, y_label: str, log_x: bool 
         if line.band:
             low, high = zip(*line.band, strict=True)
             axes.fill_between(line.x, low, high, color=colour, alpha=0.15, linewidth=0)
+        for start, number in line.stages:
+            axes.axvline(start, color=colour, alpha=0.6, linewidth=0.8)
+            look: dict[str, Any] = {"color": colour, "rotation": 90, "ha": "right", "size": "small"}
+            axes.text(
+                start, 0.02, f"stage {number:.0f}", transform=axes.get_xaxis_transform(), **look
+            )
         handles += axes.plot(
             line.x,
             line.y,
@@ -54,15 +62,18 @@ def draw(axes: Axes, lines: list[Line], x_label: str, y_label: str, log_x: bool 
             markersize=4,
             markevery=max(len(line.x) // 8, 1),
         )
-    axes.set(xlabel=x_label, ylabel=y_label, xscale="log" if log_x else "linear")
+    axes.set(xlabel=x_label, ylabel=y_label)
+    if log_x:  # straight up to a tenth of the shortest line, so that it has a 0 and several labels
+        shortest = min(line.x[-1] for line in lines if line.x)
+        axes.set_xscale("symlog", linthresh=10 ** floor(log10(max(shortest / 10, 1))))
     if "rate" in y_label or "share" in y_label:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, -0.02), min(top, 1.02))
-    if x_label.endswith("played"):
+    if "played" in x_label:
+        axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.25)
     # A leading underscore would hide a label.
     labels = [" " + _as_text(line.label).replace("\n", "\n ") for line in lines]
@@ -75,9 +86,13 @@ def new_figure(panels: int, lines: int) -> tuple[Figure, list[Axes]]:
     return figure, list(figure.subplots(1, panels, squeeze=False)[0])
 
 
-def chart(lines: list[Line], x_label: str, y_label: str, log_x: bool = False) -> Figure:
+def chart(lines: list[Line], x_label: str, y_label: str, title: str = "") -> Figure:
     figure, (axes,) = new_figure(1, sum(_as_text(line.label).count("\n") + 1 for line in lines))
-    draw(axes, lines, x_label, y_label, log_x)
+    # Agents may differ a hundredfold in the moves that they need.
+    ends = [line.x[-1] for line in lines if line.x and "played" in x_label] or [0]
+    log_x = max(ends) > 10 * min(ends)
+    draw(axes, lines, x_label + " (log scale)" * log_x, y_label, log_x)
+    figure.suptitle(_as_text(title), fontsize="medium")
     return figure
 
 

@@ -1,4 +1,4 @@
-"""Reading a sweep back as methods. A method is one setting, with a run for each seed.
+"""Reading a sweep back as groups of runs that differ only in their seed.
 
 The sweep `sweeps/CONFIG/NAME` is every run in `checkpoints/CONFIG/` called `NAME,...,seed=N`.
 Its own table and `compare` both read it here, so they agree on the names and the checkpoint.
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq import checkpoints
+from gridq._support.files import write_whole
 from gridq.config.parsing import flatten
 from gridq.config.recipes import saved_recipe
 from gridq.display.progress import say
@@ -68,10 +69,34 @@ class SavedRun(NamedTuple):
         return facts | {"init": None} | self.own | versions
 
 
-class Method(NamedTuple):
-    name: str
+class SeedGroup(NamedTuple):
+    """The runs of one combination of settings, which results call a method."""
+
     sweep: Path  # its folder under sweeps/
-    runs: list[SavedRun]
+    stem: str  # its runs' name without the seed
+    runs: list[SavedRun]  # that finished
+    failed: dict[int, str]  # why the others did not, by seed
+    name: str = ""
+
+
+def note_failure(sweep: Path, run: str, error: str) -> None:
+    """Keep why a run failed, as it may have saved nothing. No `error` clears the note."""
+    file = sweep / "failed" / f"{run}.txt"
+    if error:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file, error)
+    else:
+        file.unlink(missing_ok=True)
+
+
+def failures(sweep: Path) -> dict[str, dict[int, str]]:
+    """What `note_failure` has kept, by stem and seed."""
+    found = defaultdict[str, dict[int, str]](dict)
+    for file in sorted(sweep.glob("failed/*,seed=*.txt")):
+        stem, _, seed = file.stem.rpartition("seed=")
+        if seed.isdecimal():
+            found[stem][int(seed)] = file.read_text("utf-8", "replace")
+    return found
 
 
 def read_run(folder: Path) -> SavedRun:
@@ -105,24 +130,28 @@ def begun_runs(sweep: Path) -> dict[str, list[Path]]:
     return {stem: [run for _, run in sorted(found[stem])] for stem in sorted(found, key=_naturally)}
 
 
-def read_sweep(sweep: Path) -> list[Method]:
-    """Its methods, still without names. A run that has not finished is left out, and said to be."""
-    begun = begun_runs(sweep)
-    if not begun:
+def read_sweep(sweep: Path) -> list[SeedGroup]:
+    """Its groups, still without names. A run that is under way is left out, and said to be."""
+    begun, noted = begun_runs(sweep), failures(sweep)
+    if not (begun or noted):
         raise InputError(f"{sweep} is no sweep: it has no runs in checkpoints/{sweep.parent.name}/")
-    methods = []
-    for folders in begun.values():
-        runs = list(map(read_run, folders))
-        for run in runs:
-            if not run.finished:
+    groups = []
+    for stem in begun | noted:
+        finished, failed = [], noted.get(stem, {})
+        for run in map(read_run, begun.get(stem, ())):
+            if run.finished:
+                finished.append(run)
+                failed.pop(run.recipe.seed, None)  # it has been resumed by hand
+            elif run.recipe.seed not in failed:
                 say(f"Warning: {run.folder} has not finished, and is left out.")
-        if finished := [run for run in runs if run.finished]:
-            check_alike(finished)
-            methods.append(Method("", sweep, finished))
-    if not methods:
+        check_alike(finished)
+        groups += [SeedGroup(sweep, stem, finished, failed)] if finished or failed else []
+    if not groups:
         raise InputError(f"no run of {sweep} has finished: run its gridq sweep command again")
     # By their settings, since a run with many of them is named by a digest.
-    return sorted(methods, key=lambda x: (bool(x.runs[0].own), _naturally(str(x.runs[0].facts()))))
+    return sorted(
+        groups, key=lambda x: [(bool(run.own), _naturally(str(run.facts()))) for run in x.runs[:1]]
+    )
 
 
 def check_alike(runs: Sequence[SavedRun]) -> None:
@@ -139,29 +168,25 @@ def check_alike(runs: Sequence[SavedRun]) -> None:
                 )
 
 
-def named(methods: Sequence[Method], with_config: bool = False) -> list[Method]:
+def named(groups: Sequence[SeedGroup], with_config: bool = False) -> list[SeedGroup]:
     """Each is named by the user's own classes, and by what sets it apart from the others."""
-    configs = [method.runs[0].folder.parent.name for method in methods]
-    facts = [method.runs[0].facts() for method in methods]
+    configs = [Path(os.path.abspath(group.sweep)).parent.name for group in groups]
+    facts = [group.runs[0].facts() if group.runs else {} for group in groups]
     values: dict[tuple[str, str], set[str]] = defaultdict(set)
     for config, each in zip(configs, facts, strict=True):
         for key, value in each.items():
             values[config, key].add(_text(value))
     names = []
-    for method, config, each in zip(methods, configs, facts, strict=True):
-        keys = [key for key in each if len(values[config, key]) > 1 or key in method.runs[0].own]
+    for group, config, each in zip(groups, configs, facts, strict=True):
+        keys = [key for key in each if len(values[config, key]) > 1 or key in group.runs[0].own]
         words = [f"{key} {_text(each[key])}" for key in keys]
         lead = [config] if with_config or len(set(configs)) > 1 or not words else []
         names.append(", ".join(lead + words))
     counts = Counter(names)
     return [
-        method._replace(name=name if counts[name] == 1 else f"{name} ({_stem(method)})")
-        for method, name in zip(methods, names, strict=True)
+        x._replace(name=name if counts[name] == 1 and x.runs else f"{name} ({x.stem[:-1]})")
+        for x, name in zip(groups, names, strict=True)
     ]
-
-
-def _stem(method: Method) -> str:
-    return method.runs[0].folder.name.rpartition(",seed=")[0]
 
 
 def _text(value: Any) -> str:

@@ -11,8 +11,11 @@ from gridq.evaluation.statistics import FEWEST_GAMES
 
 Row = dict[str, Any]
 
-MOST_PAIRED = 10  # methods that a table of all pairs has room for
 NO_SCORE_INTERVAL = f"needs {FEWEST_GAMES} games, and scores that differ"
+OVER_SEEDS = (
+    "A 95% interval needs 2 seeds that differ, and assumes that seeds scatter evenly round their "
+    "mean. It is too narrow if a run now and then collapses, and leaves out the runs that failed."
+)
 
 
 class Table(NamedTuple):
@@ -21,8 +24,16 @@ class Table(NamedTuple):
     cells: list[list[str]]
 
 
+def table_of(caption: str, columns: dict[str, list[str]]) -> Table:
+    """From the cells under each heading. A column with nothing in it is left out."""
+    kept = {heading: cells for heading, cells in columns.items() if any(cells)}
+    return Table(caption, list(kept), list(map(list, zip(*kept.values(), strict=True))))
+
+
 def with_interval(row: Row, key: str, form: str, scale: float = 1, unit: str = "") -> str:
-    """A figure, and its interval if it has one, as in "91.5% (90.1 to 92.7)"."""
+    """A figure, and its interval if it has one, as in "91.5% (90.1 to 92.7)"; or nothing."""
+    if row.get(key) is None:
+        return ""
     text = f"{scale * row[key]:{form}}{unit}"
     if not (interval := row.get(f"{key}_ci")):
         return text
@@ -35,18 +46,25 @@ def rate_with_interval(row: Row, key: str = "win_rate") -> str:
 
 def score_form(rows: list[Row]) -> str:
     """A format with enough decimals for this game's scores, whatever their scale."""
-    largest = max(abs(row["mean_score"]) for row in rows)
+    largest = max(abs(row["mean_score"] or 0) for row in rows)
     return "z.1f" if largest >= 10 or not largest else "z.2f" if largest >= 0.1 else "z.3g"
 
 
 def compares_methods(rows: list[Row]) -> bool:
     """Whether each row is a method with several runs, and not one agent."""
-    return any("iqm" in row for row in rows)
+    return any("failed" in row for row in rows)
 
 
 def with_figures(rows: list[Row]) -> list[Row]:
     """The rows of the agents that did not fail."""
     return [row for row in rows if "error" not in row]
+
+
+def label_of(name: str, failed: int = 0, init: str | None = None) -> str:
+    """For a chart or a sentence, which have no columns for what a figure rests on."""
+    notes = [f"started from {init}"] * bool(init and f"init {init}" not in name)
+    notes += [f"{failed} run{'s' * (failed > 1)} failed"] * bool(failed)
+    return f"{name} ({'; '.join(notes)})" if notes else name
 
 
 def evaluation_figures(result: Row) -> list[list[str]]:
@@ -74,86 +92,79 @@ def agents_table(players: list[Loaded]) -> Table:
         named = player.source == "shipped" or player.source.endswith(file)
         return player.source if named else f"{player.source} ({file})"
 
-    cells = [[player.name, source(player), player.agent.aid or "none"] for player in players]
-    return Table("Agents", ["agent", "from", "help in play"], cells)
+    columns = {
+        "agent": [player.name for player in players],
+        "from": list(map(source, players)),
+        "started from the weights of": [player.init or "" for player in players],
+        "help in play": [player.agent.aid or "none" for player in players],
+    }
+    return table_of("Agents", columns)
 
 
 def board_tables(rows: list[Row], board: str = "") -> list[Table]:
     """All that is shown of the rows for one board. `board` is its name in words."""
     played = with_figures(rows)
     title, tables = board_title(played or rows, board), []
-    if compares_methods(played):
-        tables.append(Table(f"Win rate. {title}", *result_table(played)))
-        tables.append(Table(f"Score. {title}", *_method_table(played, scores=True)))
-        tables += [_pairs_table(played)] if 2 < len(played) <= MOST_PAIRED else []
-    elif played:
-        tables.append(Table(title, *result_table(played)))
-    if seen := [[row["agent"], row["not_unseen"]] for row in played if "not_unseen" in row]:
-        tables.append(Table("These boards are not all unseen", ["agent", "why"], seen))
+    if played:
+        wins = measure_columns(played, False, played[0]["baseline"])
+        details = _detail_columns(played)
+        if compares_methods(played):
+            scores = measure_columns(played, True, played[0]["baseline"])
+            tables += [
+                table_of(f"Win rate. {title}", wins),
+                table_of(f"Score. {title}", scores | details),
+            ]
+        else:
+            scores = measure_columns(played, True, "it")
+            tables.append(table_of(title, wins | scores | details))
     if failed := [[row["agent"], row["error"]] for row in rows if "error" in row]:
         tables.append(Table(f"Failed. {title}", ["agent", "error"], failed))
+    if seen := [[row["agent"], row["not_unseen"]] for row in played if "not_unseen" in row]:
+        tables.append(Table("These boards are not all unseen", ["agent", "why"], seen))
     return tables
 
 
-def result_table(rows: list[Row]) -> tuple[list[str], list[list[str]]]:
-    """Header and cells for the agents or methods on one board."""
-    if compares_methods(rows):
-        return _method_table(rows, scores=False)
-    keys = dict.fromkeys(key for row in rows for key in row if not key.startswith("mean_score"))
-    figures = [key for key in keys if key.startswith(("mean_", "different_up_to_"))]
-    form, baseline = score_form(rows), rows[0]["baseline"]
-    header = ["agent", "wins", "win rate (95%)", "mean score (95%)", *map(_heading, figures)]
-    cells = [
-        [row["agent"], f"{row['wins']:,}", rate_with_interval(row)]
-        + [with_interval(row, "mean_score", form)]
-        + [_figure(key, row[key]) if key in row else "" for key in figures]
-        + [_versus(row, "difference", "+z.1f", 100), _versus(row, "score_difference", f"+{form}")]
-        for row in rows
-    ]
-    return _with_rules(rows, [*header, f"points over {baseline}", "score over it"], cells)
-
-
-def _method_table(rows: list[Row], scores: bool) -> tuple[list[str], list[list[str]]]:
+def measure_columns(rows: list[Row], scores: bool, baseline: str) -> dict[str, list[str]]:
+    """The win rates or the scores of agents, or of methods. `baseline` is its name in a heading."""
     if scores:
         prefix, mean, form, scale, unit = "score_", "mean_score", score_form(rows), 1, ""
     else:
         prefix, mean, form, scale, unit = "", "win_rate", "z.1f", 100, "%"
-    header = ["method", "runs", "mean (95%)", "interquartile mean (95%)"]
-    over = f"{'score' if scores else 'points'} over the baseline"
-    cells = [
-        [
-            row["agent"],
-            str(len(row["runs"])),
-            with_interval(row, mean, form, scale, unit),
-            with_interval(row, f"{prefix}iqm", form, scale, unit),
-            _versus(row, f"{prefix}difference", f"+{form}", scale) or "the baseline",
-            _versus(row, f"{prefix}probability_of_improvement", ".2f"),
-        ]
-        for row in rows
-    ]
-    if len(rows) == 1:
-        return header, [cells[0][: len(header)]]
-    return _with_rules(rows, [*header, over, "probability of improving on it"], cells)
+    methods = rows if compares_methods(rows) else []
+    return {
+        "method" if methods else "agent": [row["agent"] for row in rows],
+        "rules": if_they_differ([row["rules"] for row in rows]),
+        "wins": [f"{row['wins']:,}" for row in rows if not methods],
+        "runs": [str(len(row["runs"])) for row in methods],
+        "failed": [str(row["failed"]) for row in methods],
+        f"{mean.replace('_', ' ')} (95%)": [
+            with_interval(x, mean, form, scale, unit) for x in rows
+        ],
+        "each seed": [", ".join(f"{scale * x[mean]:{form}}" for x in y["runs"]) for y in methods],
+        "interquartile mean (95%)": [
+            with_interval(row, f"{prefix}iqm", form, scale, unit) for row in methods
+        ],
+        f"{'score' if scores else 'points'} over {baseline}": [
+            _versus(row, f"{prefix}difference", f"+{form}", scale) for row in rows
+        ],
+        "probability of improving on it": [
+            _versus(row, f"{prefix}probability_of_improvement", ".2f") for row in methods
+        ],
+    }
 
 
-def _pairs_table(rows: list[Row]) -> Table:
-    cells = []
-    for number, row in enumerate(rows, start=1):
-        over = {x["over"]: with_interval(x, "probability", ".2f") for x in row["improvements"]}
-        cells.append([f"{number}. {row['agent']}", *(over.get(x["agent"], "") for x in rows)])
-    header = ["method", *(f"on {number}" for number in range(1, len(rows) + 1))]
-    return Table("Probability that each method improves on each other, by win rate", header, cells)
+def _detail_columns(rows: list[Row]) -> dict[str, list[str]]:
+    keys = dict.fromkeys(key for row in rows for key in row if not key.startswith("mean_score"))
+    return {
+        _heading(key): [_figure(key, row[key]) if key in row else "" for row in rows]
+        for key in keys
+        if key.startswith(("mean_", "different_up_to_"))
+    }
 
 
-def _with_rules(
-    rows: list[Row], header: list[str], cells: list[list[str]]
-) -> tuple[list[str], list[list[str]]]:
-    """Agents that played under different rules must not look as if they played one game."""
-    if len({row["rules"] for row in rows}) > 1:
-        header.insert(1, "rules")
-        for row, line in zip(rows, cells, strict=True):
-            line.insert(1, row["rules"])
-    return header, cells
+def if_they_differ(cells: list[str]) -> list[str]:
+    """A column that is needed only to keep unlike rows from looking alike."""
+    return cells if len(set(cells)) > 1 else []
 
 
 def board_title(rows: list[Row], board: str = "") -> str:
@@ -166,30 +177,11 @@ def board_title(rows: list[Row], board: str = "") -> str:
 def interval_note(rows: list[Row]) -> str:
     """What the intervals of these rows are, and what they leave out."""
     if compares_methods(rows):
-        note = "The 95% intervals are over each method's runs, on these boards."
-    else:
-        note = (
-            "The 95% intervals allow for the luck of the boards, and not for that of training. "
-            "Differences are paired, board by board."
-        )
-    return f"{note} {missing_intervals(rows)}".strip()
-
-
-def missing_intervals(rows: list[Row]) -> str:
-    """What it would take for every figure to have an interval; empty if all have one."""
-    if not any(
-        key.endswith("_ci") and value is None
-        for row in with_figures(rows)
-        for key, value in row.items()
-        if row["agent"] != row["baseline"] or not ("difference" in key or "improvement" in key)
-    ):
-        return ""
-    if not compares_methods(rows):
-        return f"A score's interval {NO_SCORE_INTERVAL}."
-    return (
-        "An interval needs at least 2 seeds, with results that differ. "
-        "An agent from no sweep counts as exact."
-    )
+        return f"{OVER_SEEDS} An agent from no sweep counts as exact on these boards."
+    note = "The 95% intervals allow for the luck of the boards, and not for that of training."
+    if all(row["mean_score_ci"] for row in with_figures(rows)):
+        return note
+    return f"{note} A score's interval {NO_SCORE_INTERVAL}."
 
 
 def write_csv(path: Path, rows: list[Row]) -> None:

@@ -54,7 +54,8 @@ def sweep(
 
     Returns:
         A dictionary. "results" has a row for each combination, with the last validation of its
-        seeds. "folders" can be given to `gridq.compare`. "failed" lists the runs that failed.
+        seeds and how many of them `failed`. "folders" can be given to `gridq.compare`. "failed"
+        lists the runs that failed.
     """
     check_whole("jobs", jobs, 1, 256)
     if not isinstance(executor, Executor | None):
@@ -68,35 +69,34 @@ def sweep(
     grids = grids_for(chosen, grid)
     if len(numbers) * sum(prod(map(len, each.values())) for each in grids) > MOST_RUNS:
         raise InputError(f"a sweep may have up to {MOST_RUNS:,} runs")
-    trials = plan(chosen, grids, numbers, name)
-    for trial in trials[:: len(numbers)]:
-        check_parts(trial, here=executor is None)
+    runs = plan(chosen, grids, numbers, name)
+    for run in runs[:: len(numbers)]:
+        check_parts(run, here=executor is None)
 
     from gridq.tools.sweep import results  # matplotlib is slow to import
 
-    inputs = {file for trial in trials for file in files_named(trial.recipe).values()}
+    inputs = {file for run in runs for file in files_named(run.recipe).values()}
     for each in chosen:
         for file in map(Path("sweeps", each.config.name, name).joinpath, results.FILES):
             check_output(file, file.suffix, inputs=inputs)
     try:
         with ThreadPoolExecutor(jobs) as threads:  # each only waits for a run's process
-            failed = train_all(trials, executor or threads)
+            failed = train_all(runs, executor or threads, name)
     except KeyboardInterrupt:
         say("Stopped. The same command goes on from what the runs have saved.")
         raise
-    if len(failed) == len(trials):
-        raise TrainingError(f"{len(failed)} of {len(trials)} runs failed")
+    if len(failed) == len(runs):
+        raise TrainingError(f"{len(failed)} of {len(runs)} runs failed")
     if failed:
-        say(f"{len(failed)} of {len(trials)} runs failed, and are left out.")
+        say(f"{len(failed)} of {len(runs)} runs failed.")
 
-    finished = [trial for trial in trials if trial not in failed]
-    folders = {x.folders.config: Path("sweeps", x.folders.config, name) for x in finished}
-    rows, figure = results.write_results(finished, folders)
+    folders = {x.config.name: Path("sweeps", x.config.name, name) for x in chosen}
+    rows, figure = results.write_results(runs, failed, folders)
     table = results.sweep_table(rows)
     result = {
         "results": rows,
         "folders": list(map(str, folders.values())),
-        "failed": [str(trial.folders.checkpoints) for trial in failed],
+        "failed": [str(run.folders.checkpoints) for run in failed],
     }
     return Shown(result, lambda: html_table(*table) + figure_html(figure, "Curves"))
 

@@ -5,26 +5,30 @@ It is a `gridq train` process of its own, so it gives exactly what that command 
 
 import os
 import platform
+import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 
 from filelock import FileLock, Timeout
 
 from gridq._support.folders import RunFolders
 from gridq.errors import InputError
-from gridq.runs.claim import is_claimed
+from gridq.runs.claim import LOCK, is_claimed
 
 SWEEP = "GRIDQ_SWEEP"  # the environment variable that names a run's worker and its sweep's flag
 POLL_SECONDS = 0.2
+# A worker's variables that its runs must not inherit. Lightning would take the SLURM tasks for
+# processes of the run, and Dask's threshold has memory handed back and fetched again at every step.
+WORKERS_OWN = ("SLURM_", "MALLOC_TRIM_THRESHOLD_")
 
 
 @dataclass(frozen=True)
@@ -35,22 +39,54 @@ class Job:
     home: Path  # the folder that the sweep was started in
     # A file that exists for as long as the sweep wants its runs. An executor cannot stop a task.
     flag: Path
+    output: Path  # beside the flag
     attempt: int = 1  # Dask would answer an equal job with the earlier result
+
+    def lock(self) -> FileLock:
+        """Its worker holds this until the run has ended."""
+        return FileLock(self.output.with_suffix(".lock"))
+
+
+@contextmanager
+def sweep_flag() -> Iterator[Path]:
+    """A new flag, in a folder that the workers can see and that is locked while the sweep lives."""
+    _clear_killed_sweeps()
+    with (
+        TemporaryDirectory("", ".running-", "sweeps", ignore_cleanup_errors=True) as name,
+        FileLock(Path(name, LOCK)),
+    ):
+        (flag := Path(name, "running").absolute()).touch()
+        yield flag
+
+
+def _clear_killed_sweeps() -> None:
+    for folder in Path("sweeps").glob(".running-*"):
+        if not _is_alive(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_alive(folder: Path) -> bool:
+    with suppress(OSError):  # it is being removed, or is another user's
+        return is_claimed(folder)
+    return False
+
+
+def _is_wanted(flag: Path) -> bool:
+    return os.path.exists(flag) and _is_alive(flag.parent)
 
 
 def run_job(job: Job) -> tuple[int, str]:
     """The command's exit status, which is negative if it was killed, and its last line."""
     # A worker that has died may have left this run behind, still saving.
-    while os.path.exists(job.flag) and is_claimed(job.home / job.run.checkpoints):
+    while _is_wanted(job.flag) and is_claimed(job.home / job.run.checkpoints):
         time.sleep(POLL_SECONDS)
-    if not os.path.exists(job.flag):
+    if not _is_wanted(job.flag):
         raise InputError(
-            f"a worker on {platform.node()} cannot see {job.home}: "
-            "every worker needs that folder, under the same path"
+            f"a worker on {platform.node()} cannot see {job.home}: every worker needs that "
+            "folder, under the same path, with file locks that work across machines"
         )
-    with _own_cards(job) as cards, tempfile.TemporaryFile("w+", errors="replace") as output:
-        # Lightning would take the worker's SLURM tasks for processes of this run.
-        given = {key: x for key, x in os.environ.items() if not key.startswith("SLURM_")}
+    with job.lock(), _own_cards(job) as cards, job.output.open("a+", errors="replace") as output:
+        given = {key: x for key, x in os.environ.items() if not key.startswith(WORKERS_OWN)}
         given |= cards | {SWEEP: f"{os.getpid()},{job.flag}"}
         command = [sys.executable, "-m", "gridq", *job.words]
         # Not subprocess.run, which kills the run on Ctrl-C, before it has saved.
@@ -65,9 +101,10 @@ def stop_with_sweep() -> None:
     worker, _, flag = os.environ.pop(SWEEP, "").partition(",")
 
     def watch() -> None:
-        # Windows does not tell of a parent's death, so there the run goes on to its end.
-        while os.path.exists(flag) and (os.name == "nt" or os.getppid() == int(worker)):
+        # Windows does not tell of a parent's death.
+        while _is_wanted(Path(flag)) and (os.name == "nt" or os.getppid() == int(worker)):
             time.sleep(POLL_SECONDS)
+        _clear_killed_sweeps()
         signal.raise_signal(signal.SIGTERM)
 
     if flag:

@@ -6,24 +6,38 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from gridq._support.files import write_whole
-from gridq.evaluation.statistics import mean
-from gridq.tools.results.curves import across_seeds, validation_boards
+from gridq.evaluation.statistics import as_figures, mean
+from gridq.tools.results.curves import line_of, moves_label, validation_boards
 from gridq.tools.results.plots import chart, to_bytes
-from gridq.tools.results.sweeps import CHECKPOINT, Method, SavedRun, named, read_run
-from gridq.tools.results.tables import Row, Table, score_form, with_interval, write_csv
+from gridq.tools.results.sweeps import CHECKPOINT, SeedGroup, named, read_run
+from gridq.tools.results.tables import (
+    OVER_SEEDS,
+    Row,
+    Table,
+    if_they_differ,
+    label_of,
+    rate_with_interval,
+    score_form,
+    table_of,
+    with_interval,
+    write_csv,
+)
 from gridq.tools.sweep.trials import Trial
 
 FILES = ("results.csv", "curves.csv", "curves.png")
 
 
-def write_results(trials: list[Trial], folders: dict[str, Path]) -> tuple[list[Row], Figure]:
+def write_results(
+    runs: list[Trial], failed: list[Trial], folders: dict[str, Path]
+) -> tuple[list[Row], Figure]:
     """A row for each method, and their curves. Each config's folder gets its own rows."""
-    groups = [list(same) for _, same in groupby(trials, _without_seed)]
-    methods = named([Method("", folders[x[0].folders.config], _runs(x)) for x in groups])
-    rows, points, lines = [], [], []
-    for (trial, *_), method in zip(groups, methods, strict=True):
-        about = trial.settings | {"config": trial.folders.config, "method": method.name}
-        curves = {run.recipe.seed: run.saved["history"] for run in method.runs}
+    planned = [list(same) for _, same in groupby(runs, _without_seed)]
+    groups = named([_group(same, failed, folders) for same in planned])
+    rows, points = list[Row](), []
+    for (first, *_), group in zip(planned, groups, strict=True):
+        about: Row = first.settings | {"config": first.folders.config, "method": group.name}
+        about["failed"] = len(group.failed)
+        curves = {run.recipe.seed: run.saved["history"] for run in group.runs}
         points += [
             about | {"seed": seed, "moves": moves, "win_rate": rate, "score": score}
             for seed, history in curves.items()
@@ -31,26 +45,23 @@ def write_results(trials: list[Trial], folders: dict[str, Path]) -> tuple[list[R
                 history["val/win_rate"], history["val/score"], strict=True
             )
         ]
+        row = about | {"checkpoint": CHECKPOINT, "boards": validation_boards(first.recipe)}
         rates = {f"seed_{seed}": x["val/win_rate"][-1][1] for seed, x in curves.items()}
         scores = [history["val/score"][-1][1] for history in curves.values()]
-        (win_rate, interval), (mean_score, score_interval) = mean([*rates.values()]), mean(scores)
-        rows.append(
-            about
-            | {"checkpoint": CHECKPOINT, "boards": validation_boards(trial.recipe)}
-            | {"win_rate": win_rate}
-            | {"win_rate_ci": interval and [max(interval[0], 0.0), min(interval[1], 1.0)]}
-            | {"mean_score": mean_score, "mean_score_ci": score_interval and [*score_interval]}
-            | rates
-        )
-        lines.append(list(curves.values()))
+        row |= as_figures("win_rate", mean(list(rates.values())), 0, 1)
+        row |= as_figures("mean_score", mean(scores))
+        rows.append(row | rates | {f"seed_{seed}": None for seed in group.failed})
 
     # In a game that no run wins, only the score shows any learning.
     measure = "win_rate" if any(point["win_rate"] for point in points) else "score"
-    drawn = [
-        across_seeds(method.name, style, [history[f"val/{measure}"] for history in histories])
-        for style, (method, histories) in enumerate(zip(methods, lines, strict=True))
-    ]
-    figure = chart(drawn, "moves played", f"validation {measure.replace('_', ' ')}")
+    several_boards, lines = if_they_differ([row["boards"] for row in rows]), []
+    for style, (group, row) in enumerate(zip(groups, rows, strict=True)):
+        name = f"{group.name} on {row['boards']}" if several_boards else group.name
+        if histories := [run.saved["history"] for run in group.runs]:
+            lines.append(line_of(label_of(name, row["failed"]), style, histories, f"val/{measure}"))
+    x_label = moves_label(runs[0].variant.own.get("init"))
+    lost = f"{len(failed)} of {len(runs)} runs failed" if failed else ""
+    figure = chart(lines, x_label, f"validation {measure.replace('_', ' ')}", lost)
     picture = to_bytes(figure, "png")
     for config, folder in folders.items():
         table, curves_table, curves_picture = map(folder.joinpath, FILES)
@@ -61,34 +72,32 @@ def write_results(trials: list[Trial], folders: dict[str, Path]) -> tuple[list[R
     return rows, figure
 
 
-def _runs(trials: list[Trial]) -> list[SavedRun]:
-    """Checked again, as a file may have been edited while they trained."""
-    return [trial.check(read_run(trial.folders.checkpoints)) for trial in trials]
+def _group(runs: list[Trial], failed: list[Trial], folders: dict[str, Path]) -> SeedGroup:
+    """The runs are checked again, as a file may have been edited while they trained."""
+    config, stem = _without_seed(runs[0])
+    saved = [run.check(read_run(run.folders.checkpoints)) for run in runs if run not in failed]
+    return SeedGroup(folders[config], stem, saved, {x.recipe.seed: "" for x in runs if x in failed})
 
 
-def _without_seed(trial: Trial) -> tuple[str, str]:
-    return trial.folders.config, trial.folders.run.rpartition("seed=")[0]
+def _without_seed(run: Trial) -> tuple[str, str]:
+    return run.folders.config, run.folders.run.rpartition("seed=")[0]
 
 
 def sweep_table(rows: list[Row]) -> Table:
-    header = ["settings", "validation wins", "95% interval over seeds", "score (95%)", "each seed"]
-    cells = [
-        [
-            row["method"],
-            f"{row['win_rate']:.1%}",
-            "{:.1%} to {:.1%}".format(*row["win_rate_ci"])
-            if row["win_rate_ci"]
-            else "needs 2 seeds that differ",
-            with_interval(row, "mean_score", score_form(rows)),
-            "  ".join(f"{key[5:]}: {row[key]:.1%}" for key in row if key.startswith("seed_")),
-        ]
-        for row in rows
-    ]
-    boards = {row["boards"] for row in rows}
-    if len(boards) > 1:  # then the rows cannot be compared as they stand
-        header.insert(1, "validated on")
-        for row, line in zip(rows, cells, strict=True):
-            line.insert(1, row["boards"])
-    where = f" ({boards.pop()})" if len(boards) == 1 else ""
-    caption = f"Each run's {CHECKPOINT} on its validation boards{where}, with Student's intervals."
-    return Table(caption, header, cells)
+    def each_seed(row: Row) -> str:
+        rates = {key[5:]: rate for key, rate in row.items() if key.startswith("seed_")}
+        return "  ".join(f"{k}: {'failed' if x is None else f'{x:.1%}'}" for k, x in rates.items())
+
+    boards = if_they_differ([row["boards"] for row in rows])
+    columns = {
+        "settings": [row["method"] for row in rows],
+        "validated on": boards,
+        "failed": [str(row["failed"]) for row in rows],
+        "validation wins (95%)": list(map(rate_with_interval, rows)),
+        "each seed": list(map(each_seed, rows)),
+        "score (95%)": [with_interval(row, "mean_score", score_form(rows)) for row in rows],
+    }
+    where = "" if boards else f" ({rows[0]['boards']})"
+    return table_of(
+        f"Each run's {CHECKPOINT} on its validation boards{where}. {OVER_SEEDS}", columns
+    )

@@ -1,9 +1,9 @@
 """Training a sweep's runs through an executor, which may be this machine's threads or a cluster."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,73 +15,87 @@ from gridq.display.progress import ProgressBar, say
 from gridq.errors import InputError, Interrupted, TrainingError
 from gridq.runs.signals import Signals
 from gridq.settings import NeuralRecipe
-from gridq.tools.sweep.jobs import Job, run_job
+from gridq.tools.results.sweeps import note_failure
+from gridq.tools.sweep.jobs import Job, run_job, sweep_flag
 from gridq.tools.sweep.trials import Trial
 
 ATTEMPTS = 3  # for a run that a signal stops, as when its worker's time is up
+NOTICES = (b"Warning:", b"Using the CPU")  # how those lines of a run's output begin
 
 
-def train_all(trials: list[Trial], executor: Executor) -> list[Trial]:
-    """Train what is unfinished, and return the trials that failed."""
-    waiting = [trial for trial in trials if not trial.finished]
-    say(f"{len(trials)} runs, of which {len(trials) - len(waiting)} are finished already")
+def train_all(runs: list[Trial], executor: Executor, name: str) -> list[Trial]:
+    """Train what is unfinished in the sweep `name`, and return the runs that failed."""
+    waiting = [run for run in runs if not run.finished]
+    say(f"{len(runs)} runs, of which {len(runs) - len(waiting)} are finished already")
     errors: list[tuple[Trial, str]] = []
 
-    def ended(trial: Trial, error: str) -> None:
-        errors.append((trial, error))
-        say(f"{trial.folders.checkpoints}: {error or 'done'}")
+    def ended(run: Trial, error: str) -> None:
+        errors.append((run, error))
+        note_failure(Path("sweeps", run.folders.config, name), run.folders.run, error)
+        say(f"{run.folders.checkpoints}: {error or 'done'}")
         bar.update(len(errors) / len(waiting), f"{len(errors)} of {len(waiting)} runs")
 
-    with ProgressBar("sweep", keep=bool(waiting)) as bar, _scratch() as scratch:
-        _train_apart([x for x in waiting if not _is_local(x)], executor, scratch, ended)
-        for trial in filter(_is_local, waiting):
-            ended(trial, _train_here(trial, scratch))
-    return [trial for trial, error in errors if error]
+    with ProgressBar("sweep", keep=bool(waiting)) as bar, sweep_flag() as flag:
+        _train_apart([x for x in waiting if not _is_local(x)], executor, flag, ended)
+        for run in filter(_is_local, waiting):
+            ended(run, _train_here(run, flag.parent))
+    return [run for run, error in errors if error]
 
 
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    """A folder that the workers can see, for as long as the sweep runs."""
-    with tempfile.TemporaryDirectory("", ".running-", "sweeps", ignore_cleanup_errors=True) as name:
-        yield Path(name).absolute()
-
-
-def _is_local(trial: Trial) -> bool:
+def _is_local(run: Trial) -> bool:
     """No other process can import a class that was made in this one."""
-    return any(isinstance(each, type) for each in trial.variant.own.values())
+    return any(isinstance(each, type) for each in run.variant.own.values())
 
 
 def _train_apart(
-    trials: list[Trial], executor: Executor, scratch: Path, ended: Callable[[Trial, str], None]
+    runs: list[Trial], executor: Executor, flag: Path, ended: Callable[[Trial, str], None]
 ) -> None:
-    flag = scratch / "running"
-    flag.touch()
     running = {}
+    read: Counter[Path] = Counter()  # the bytes of each job's output
 
-    def submit(trial: Trial, job: Job) -> None:
-        running[executor.submit(run_job, job)] = trial, job
+    def submit(run: Trial, job: Job) -> None:
+        running[executor.submit(run_job, job)] = run, job
 
     try:
         with Signals():
-            for trial in trials:
-                submit(trial, _job(trial, flag))
+            for number, run in enumerate(runs):
+                submit(run, _job(run, flag, number))
             while running:
-                # Without a timeout, Windows would not deliver Ctrl-C.
-                for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                    trial, job = running.pop(future)
+                done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
+                for _, job in running.values():
+                    read[job.output] += _pass_on_notices(job, read[job.output])
+                for future in done:
+                    run, job = running.pop(future)
                     status, last_line = _outcome(future)
                     if 0 <= status <= 128:
-                        ended(trial, (last_line or "failed") if status else "")
+                        ended(run, (last_line or "failed") if status else "")
                     elif job.attempt < ATTEMPTS:
-                        submit(trial, replace(job, attempt=job.attempt + 1))
+                        submit(run, replace(job, attempt=job.attempt + 1))
                     else:
-                        ended(trial, f"killed {ATTEMPTS} times, perhaps for lack of memory")
+                        ended(run, f"killed {ATTEMPTS} times, perhaps for lack of memory")
     except Interrupted:
         raise KeyboardInterrupt from None
     finally:
-        begun = [future for future in running if not future.cancel()]
+        for future in running:
+            future.cancel()
         flag.unlink(missing_ok=True)
-        wait(begun)
+        # Dask calls a future cancelled while its run is still saving, so the lock has to tell.
+        for _, job in running.values():
+            with job.lock():
+                pass
+
+
+def _pass_on_notices(job: Job, start: int) -> int:
+    """While the run trains, as it may be crawling on the wrong device. Returns the bytes read."""
+    if not job.output.exists():
+        return 0
+    with job.output.open("rb") as output:
+        output.seek(start)
+        lines = [line for line in output if line.endswith(b"\n")]
+    for line in lines:
+        if line.startswith(NOTICES):
+            say(f"{job.run.checkpoints}: {line.decode(errors='replace').rstrip()}")
+    return sum(map(len, lines))
 
 
 def _outcome(future: Future[tuple[int, str]]) -> tuple[int, str]:
@@ -98,34 +112,35 @@ def _outcome(future: Future[tuple[int, str]]) -> tuple[int, str]:
         return 1, f"no worker could run it: {error!r}"
 
 
-def _job(trial: Trial, flag: Path) -> Job:
-    config, settings = _config_and_settings(trial, flag.parent)
-    options = trial.variant.own | settings | {"run": trial.folders.run}
+def _job(run: Trial, flag: Path, number: int) -> Job:
+    config, settings = _config_and_settings(run, flag.parent)
+    options = run.variant.own | settings | {"run": run.folders.run}
     words = "train", config, "--resume-or-start", *(f"--{key}={x}" for key, x in options.items())
-    trainer = trial.recipe.trainer
-    on_gpu = isinstance(trial.recipe, NeuralRecipe) and trainer.accelerator != "cpu"
-    return Job(words, trial.folders, trainer.devices if on_gpu else 0, Path.cwd(), flag)
+    trainer = run.recipe.trainer
+    on_gpu = isinstance(run.recipe, NeuralRecipe) and trainer.accelerator != "cpu"
+    cards = trainer.devices if on_gpu else 0
+    return Job(words, run.folders, cards, Path.cwd(), flag, flag.with_name(f"{number}.txt"))
 
 
-def _train_here(trial: Trial, scratch: Path) -> str:
+def _train_here(run: Trial, scratch: Path) -> str:
     """The reason why it failed, if it did."""
     from gridq.runs.train import train
 
-    config, settings = _config_and_settings(trial, scratch)
+    config, settings = _config_and_settings(run, scratch)
     try:
-        run = train(config, settings, trial.folders.run, resume_or_start=True, **trial.variant.own)
+        done = train(config, settings, run.folders.run, resume_or_start=True, **run.variant.own)
     except TrainingError as error:
         return str(error)
-    if run.stopped_by:
+    if done.stopped_by:
         raise KeyboardInterrupt
     return ""
 
 
-def _config_and_settings(trial: Trial, scratch: Path) -> tuple[str, dict[str, Any]]:
-    settings = trial.settings | {"seed": trial.recipe.seed}
-    if not trial.inherits:
-        return trial.variant.source, settings
-    whole = flatten(trial.recipe.model_dump(mode="json"))
-    file = Path(tempfile.mkdtemp(dir=scratch), f"{trial.folders.config}.yaml")
+def _config_and_settings(run: Trial, scratch: Path) -> tuple[str, dict[str, Any]]:
+    settings = run.settings | {"seed": run.recipe.seed}
+    if not run.inherits:
+        return run.variant.source, settings
+    whole = flatten(run.recipe.model_dump(mode="json"))
+    file = Path(tempfile.mkdtemp(dir=scratch), f"{run.folders.config}.yaml")
     file.write_text(yaml.safe_dump(whole), encoding="utf-8")
     return str(file), {key: x for key, x in settings.items() if key not in whole}

@@ -10,7 +10,7 @@ from gridq.display.notebook import kernel
 from gridq.errors import InputError
 from gridq.protocols import Frame
 from gridq.tools.players import check_whole, line_up
-from gridq.tools.watch.replay import Replay, first_frames
+from gridq.tools.watch.replay import Replay, first_frames, legend
 from gridq.tools.watch.terminal import show_game
 
 KEPT_CELLS = 250_000  # over all the frames that are returned: enough for any Expert game
@@ -56,8 +56,8 @@ def watch(
             raise InputError("give puzzle or puzzles, not both")
         boards["puzzles"] = puzzle
     file = check_output(gif, ".gif", inputs=[agent, *boards.values()]) if gif else None
-    lineup = line_up([agent], boards, game, "test", seed, network, device, opening)
-    (player,), (task, _) = lineup.players, lineup.task(1, boards)
+    setup = line_up([agent], boards, game, "test", seed, network, device, opening)
+    (player,), (task, _) = setup.players, setup.task(1, boards)
     frames = task.replay(player.agent, 0)
     if kernel() and not gif:
         kept = first_frames(frames, KEPT_CELLS)
@@ -65,7 +65,7 @@ def watch(
         kept = []
         show_game(_keeping(frames, kept), file, delay / 1000)
         kept = first_frames(iter(kept), KEPT_CELLS)
-    replay = Replay(player.name, kept, getattr(task, "values_mean", ""))
+    replay = Replay(player.name, kept, task.game, legend(task, [player]))
     if kernel():
         replay._ipython_display_()
     return replay

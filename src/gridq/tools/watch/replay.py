@@ -7,15 +7,30 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from gridq.catalog import Loaded
 from gridq.display.notebook import kernel
 from gridq.display.render import colours, value_of, value_range
-from gridq.protocols import Frame
+from gridq.protocols import Cell, Frame, Task
 
 LEGEND = (
     "The ringed cell is the next move. A coloured cell shows, rounded, the value that the agent "
     "gives to playing there: yellow is its best on that move and purple its worst, so compare "
     "colours within one board only."
 )
+
+
+def legend(task: Task, players: Sequence[Loaded]) -> str:
+    """How to read the players' replays."""
+    sentences = [LEGEND, getattr(task, "values_mean", "")]
+    for player in players:
+        if player.runs:
+            sentences.append(f"{player.name} is shown by its first run.")
+        if type(digits := getattr(player.agent, "opening", 0)) is int and digits:
+            sentences.append(
+                f"So that its boards differ, {player.name} picks at random among its near-best "
+                f"moves until the board has {digits} digits."
+            )
+    return " ".join(filter(None, sentences))
 
 
 def first_frames(frames: Iterator[Frame], most_cells: int) -> list[Frame]:
@@ -28,10 +43,10 @@ def first_frames(frames: Iterator[Frame], most_cells: int) -> list[Frame]:
     return kept
 
 
-def replay_html(games: Mapping[str, Sequence[Frame]]) -> str:
+def replay_html(games: Mapping[str, Sequence[Frame]], game: str = "") -> str:
     """Each agent's game side by side, under one set of controls. A page can hold it once."""
     replays = [
-        {"name": name, "frames": list(map(_frame, frames)), "borders": _borders(frames[0])}
+        {"name": name, "frames": [_frame(x, game) for x in frames], "borders": _borders(frames[0])}
         for name, frames in games.items()
     ]
     # With "<" escaped, no name can close the script element.
@@ -40,23 +55,20 @@ def replay_html(games: Mapping[str, Sequence[Frame]]) -> str:
     return page.replace("$replays", data)
 
 
-def _frame(frame: Frame) -> dict[str, Any]:
+def _frame(frame: Frame, game: str) -> dict[str, Any]:
     """A cell is [text, strong], followed by its value and two colours if it has a value."""
     span = value_range(frame)
-    cells = [
-        [
-            [cell.text, int(bool(cell.strong))]
-            + (
-                [round(value, 3), *colours(value, span)]
-                if span and (value := value_of(cell)) is not None
-                else []
-            )
-            for cell in row
-        ]
-        for row in frame.cells
-    ]
+
+    def drawn(cell: Cell, at: tuple[int, int]) -> list[Any]:
+        if not span or (value := value_of(cell)) is None:
+            return [cell.text, int(bool(cell.strong))]
+        # Sudoku writes its best digit in each empty cell, where it would look like a placed one.
+        text = "" if game == "sudoku" and at != frame.chosen else cell.text
+        return [text, int(bool(cell.strong)), round(value, 3), *colours(value, span)]
+
+    cells = [[drawn(x, (r, c)) for c, x in enumerate(row)] for r, row in enumerate(frame.cells)]
     chosen = frame.chosen and [int(index) for index in frame.chosen]
-    return {"cells": cells, "caption": frame.caption, "chosen": chosen, "span": span}
+    return {"cells": cells, "caption": frame.caption, "chosen": chosen}
 
 
 def _borders(frame: Frame) -> list[list[str]]:
@@ -80,8 +92,8 @@ def _borders(frame: Frame) -> list[list[str]]:
 class Replay:
     """A game that was watched. `frames` has its boards, each with the agent's values."""
 
-    def __init__(self, name: str, frames: list[Frame], about_values: str = "") -> None:
-        self.name, self.frames, self._about_values = name, frames, about_values
+    def __init__(self, name: str, frames: list[Frame], game: str, legend: str) -> None:
+        self.name, self.frames, self._game, self._legend = name, frames, game, legend
         self._shown_by_cell: int | None = None
 
     def __repr__(self) -> str:
@@ -92,7 +104,7 @@ class Replay:
         page = (
             '<!doctype html><meta charset="utf-8">'
             '<body style="background: #fff; color: #111; font: 14px system-ui, sans-serif">'
-            f"{replay_html({self.name: self.frames})}<p>{LEGEND} {escape(self._about_values)}</p>"
+            f"{replay_html({self.name: self.frames}, self._game)}<p>{escape(self._legend)}</p>"
         )
         height = 33 * len(self.frames[0].cells) + 260
         return (
