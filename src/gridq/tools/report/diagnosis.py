@@ -106,7 +106,8 @@ def values_table(found: list[Diagnosis]) -> Table:
 
 def mistakes_html(found: list[Diagnosis]) -> str:
     agents = "".join(
-        f'<h3>{escape(each.name)}</h3><div class="mistakes">{each.mistakes}</div>'
+        f"<details open><summary>{escape(each.name)}</summary>"
+        f'<div class="mistakes">{each.mistakes}</div></details>'
         for each in found
         if each.mistakes
     )
