@@ -378,6 +378,19 @@ def test_parquet_is_read_by_its_puzzle_column(monkeypatch):
         list(read_puzzles("records.parquet"))
 
 
+@pytest.mark.parametrize("pack", [str.encode, lambda line: board_of(line).astype("u1").tobytes()])
+def test_parquet_may_hold_its_puzzles_as_bytes_beside_columns_of_any_type(pack):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    columns = {
+        "made": arrow.array([1, 2], arrow.timestamp("ns")),
+        "expires": arrow.array([2**60] * 2, arrow.timestamp("ms")),
+        "image": [bytes(range(256))] * 2,
+        "data": [pack(A), pack(C)],
+    }
+    parquet.write_table(arrow.table(columns), "a.parquet")
+    assert [to_line(entry.board) for entry in read_puzzles("a.parquet")] == [A, C]
+
+
 def test_other_files_of_data_sets_are_refused_by_their_kind(gridq):
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.writestr("a.csv", A)
