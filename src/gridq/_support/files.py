@@ -1,6 +1,7 @@
 """The one way to write a file: whole or not at all, and never over something of another kind."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -32,12 +33,19 @@ def same_file(path: Path, other: object) -> bool:
     return False
 
 
+def as_text(name: str) -> str:
+    """A file's name may be bytes that are no UTF-8, which no table or page could hold."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def write_whole(path: Path, contents: str | bytes | memoryview) -> None:
     """Replace `path` in one step, so that a crash or a full disk leaves the old file intact."""
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
+            with suppress(OSError):  # a new file, or a disk without modes
+                shutil.copymode(target, draft)  # before there is anything private to read
             file.write(contents.encode(errors="replace") if isinstance(contents, str) else contents)
             file.flush()
             os.fsync(file.fileno())
