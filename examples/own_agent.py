@@ -18,6 +18,7 @@ class LocalRisk:
     """Opens the cell whose worst neighbouring number asks least of it. Only `act` is required."""
 
     game = "minesweeper"
+    stateless = True  # it remembers nothing, so it need not be shown finished games
 
     def values(self, boards, mines):
         """(N, H * W), higher is better. `watch` and the report draw them."""

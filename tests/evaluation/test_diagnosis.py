@@ -8,15 +8,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from helpers import TINY, count_solutions, curve, events, pattern_board
-from PIL import Image
 
 import gridq as package
 from gridq import InputError, evaluate, train
-from gridq.evaluation.diagnosis import Exam, diagnosis
+from gridq.evaluation.diagnosis import diagnosis
+from gridq.evaluation.episodes import Episode, means
+from gridq.minesweeper import picture
+from gridq.minesweeper.agents import as_agent
 from gridq.minesweeper.rules import Board, Minesweeper
+from gridq.minesweeper.solvers.optimal import OptimalAgent
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Outcome
 from gridq.sudoku.rules import legal_moves
+from gridq.sudoku.task import make_task
 
 
 class FirstHidden:
@@ -48,7 +52,7 @@ def games_of_first_hidden(board):
 @pytest.mark.parametrize("rule", ["safe", "zero", "none"])
 def test_over_every_layout_regret_is_the_optimum_less_the_win_rate(rule):
     agent = clicker(discount=0.5, rewards={"mine": -2, "safe": 0.1, "win": 1})
-    result = evaluate(agent, board="3x4/2", first_click=rule, games=1, diagnose=True)
+    result = evaluate(agent, board="3x4/2", first_click=rule, diagnose=True)
     games = list(games_of_first_hidden(Board(3, 4, 2, rule)))
     assert result["regret"] == pytest.approx(result["optimum"] - np.mean([x for x, _ in games]))
     assert result["regret"] == pytest.approx(sum(result["regret_by"].values()))
@@ -61,10 +65,77 @@ def test_over_every_layout_regret_is_the_optimum_less_the_win_rate(rule):
     assert "q_error" not in result
 
 
+def test_no_more_layouts_are_played_than_games_asked_for():
+    played = [evaluate(FirstHidden(), board="3x4/2", games=x, diagnose=True) for x in (65, 66)]
+    assert [(x["diagnosed_games"], x["every_layout"]) for x in played] == [(65, False), (55, True)]
+
+
+def test_regret_is_never_exact_for_an_agent_that_guesses_after_a_fixed_opening():
+    def act(_, boards, mines):
+        hidden = (boards < 0).reshape(len(boards), -1)
+        return np.where(hidden.all(axis=1), 0, (hidden * np.random.rand(*hidden.shape)).argmax(1))
+
+    result = evaluate(clicker(act=act), board="3x3/2", games=50, diagnose=True)
+    assert result["regret_ci"] and not result["every_layout"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("board", ["4x4/2", "3x4/3"])
+def test_a_random_players_interval_holds_its_regret(board):
+    options = {"board": board, "first_click": "zero", "diagnose": True}
+    many = evaluate("minesweeper-random", games=20_000, **options)
+    truth = many["optimum"] - many["win_rate"]
+    runs = [evaluate("minesweeper-random", games=250, seed=x, **options) for x in range(1, 61)]
+    assert sum(low <= truth <= high for low, high in (x["regret_ci"] for x in runs)) >= 54
+
+
+@pytest.mark.parametrize("rule", ["zero", "none"])
+def test_an_agent_that_holds_the_true_q_has_no_error(rule):
+    best = OptimalAgent()
+    agent = SimpleNamespace(act=best.act, values=best.values, discount=1)
+    result = evaluate(agent, board="3x4/2", first_click=rule, diagnose=True)
+    assert result["q_error"] == pytest.approx(0)
+
+
+@pytest.mark.parametrize("game", ["minesweeper", "sudoku"])
+def test_validation_finds_the_value_bias_of_the_full_diagnosis_in_groups_of_any_size(game):
+    if game == "minesweeper":
+        task, agent = MinesweeperTask(Board(3, 8, 2)), as_agent(clicker(discount=0.5))
+    else:
+        task = make_task("test", 0, grid="4x4", givens=4)
+        agent = SimpleNamespace(
+            act=lambda boards: legal_moves(boards).argmax(axis=1),
+            values=lambda boards: np.zeros((len(boards), 64)),
+            discount=0.7,
+        )
+
+    def bias(episodes):
+        return means(map(Episode.sums, episodes))["value_bias"]
+
+    alone = bias(task.episodes(agent, [number])[0] for number in range(300))
+    assert alone == pytest.approx(bias(task.episodes(agent, range(300))))
+    full = diagnosis(task.diagnose(agent, range(300)), None, False)
+    assert full["value_bias_ci"][0] < alone < full["value_bias_ci"][1]
+
+
+@pytest.mark.parametrize(
+    ("name", "board", "panels"),
+    [("optimal", "5x5/3", 2), ("exact", "5x5/3", 2), ("exact", "9x9/10", 2), ("", "9x9/10", 1)],
+)
+def test_the_picture_shows_a_truth_only_if_a_perfect_agent_would_match_it(
+    name, board, panels, monkeypatch
+):
+    monkeypatch.setattr(picture, "side_by_side", lambda frames, span: frames)
+    agent = package.load_agent(f"minesweeper-{name}") if name else as_agent(clicker(discount=1))
+    frames = MinesweeperTask(Board.parse(board)).picture(agent)
+    values = [[x.value for row in each.cells for x in row if x.text == "·"] for each in frames]
+    assert len(frames) == panels and values[0] == pytest.approx(values[-1])
+
+
 def test_regret_names_each_cause():
     """A corner of 4x4/4 wins 949 of 1,365 layouts, and the best opening 961."""
     costs = {
-        name: evaluate(f"minesweeper-{name}", board="4x4/4", games=1, diagnose=True)["regret_by"]
+        name: evaluate(f"minesweeper-{name}", board="4x4/4", games=300, diagnose=True)["regret_by"]
         for name in ("lookahead", "exact")
     }
     assert list(costs["lookahead"].values()) == pytest.approx([12 / 1365, 0, 0])
@@ -84,7 +155,7 @@ def test_q_error_is_the_distance_from_the_true_q(gridq):
     assert (result["q_error"], result["q_bias"]) == pytest.approx(
         (np.abs(errors).mean(), np.mean(errors))
     )
-    words = ["evaluate", "minesweeper-optimal", "--board", "3x3/2", "--diagnose", "--games", 9]
+    words = ["evaluate", "minesweeper-optimal", "--board", "3x3/2", "--diagnose", "--games", 36]
     result = json.loads(gridq(*words, "--json")[1])
     assert result["optimum"] == 24 / 28
     assert [result[x] for x in ("regret", "q_error", "value_bias")] == pytest.approx([0, 0, 0])
@@ -105,7 +176,7 @@ def test_the_intervals_hold_the_truth(lost, games):
     rng, outcome = np.random.default_rng(0), Outcome(True, 0, {})
     costs = dict.fromkeys(("opening", "missed_safe_cell"), 0.0)
     kinds = [
-        Exam(
+        Episode(
             outcome, np.zeros(moves), np.full(moves, paid), costs=costs | {"worse_guess": -paid / 2}
         )
         for moves, paid in ((20, 0.0), (12, -1.0))
@@ -162,22 +233,19 @@ def test_a_lost_sudoku_has_its_cause(strict, act, cause, overwrites):
     assert result["mean_overwrites"] == overwrites
 
 
-def test_a_table_and_a_network_log_their_errors_and_one_picture_of_the_truth():
+@pytest.mark.slow
+def test_a_table_and_a_network_log_their_errors_and_a_picture():
     small = {"steps": 6, "validation.board": "3x3/2", "validation.games": 20}
     train("minesweeper-tabular", TINY["minesweeper-tabular"] | small, "a")
     train("minesweeper-dqn", TINY["minesweeper-dqn"] | small | {"learning.gamma": 1}, "a")
-    pictures = []
     for config, tags in (("tabular", ()), ("dqn", ("q_error",))):
         logged = events(f"minesweeper-{config}", "a")
         scalars = {x[4:] for x in logged.PluginTagToContent("scalars") if x.startswith("val/")}
         assert scalars == {"win_rate", "score", "value_bias", "regret", *tags}
-        Path("q.png").write_bytes(logged.Tensors("val/q_values")[-1].tensor_proto.string_val[-1])
-        pictures.append(np.array_split(np.array(Image.open("q.png")), 3))
+        assert logged.Tensors("val/q_values")
         columns = logged.PluginTagToContent("hparams")["_hparams_/session_start_info"]
         assert f"minesweeper-{config}".encode() in columns and b"validation.board" in columns
         assert b"weight_decay" not in columns and b"greedy_start" not in columns
-    same = [np.array_equal(*rows) for rows in zip(*pictures, strict=True)]
-    assert same == [False, True, True]
     assert 0 < curve("minesweeper-tabular", "a", "val/regret")[-1][1] < 2
 
 
@@ -189,7 +257,7 @@ def test_a_result_says_when_its_boards_are_not_unseen(gridq):
         assert "not_unseen" not in evaluate("minesweeper-tabular", board=board, games=1)
     puzzles = [f"{x}\n" for x in gridq("create", "--count", 14, "--seed", 1)[1].split()]
     Path("train.txt").write_text("".join(puzzles[:12]))
-    Path("mixed.txt").write_text("".join(puzzles[9:]))
+    Path("mixed.txt").write_text("".join(puzzles[9:]).translate(str.maketrans("12", "21")))
     Path("new.txt").write_text("".join(puzzles[12:]))
     settings = {"steps": 1, "game.puzzles": "train.txt", "game.pool": 100}
     run = train("sudoku-hindsight", TINY["sudoku-hindsight"] | settings).folders.best

@@ -1,7 +1,9 @@
 """Users' agents, networks and starting weights, from Python and from the command line."""
 
 import json
+import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -11,10 +13,13 @@ from helpers import TINY, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
+from gridq.evaluation import rollout
 from gridq.games import PRETRAINED
 from gridq.minesweeper.batched import band
+from gridq.protocols import Outcome
 from gridq.sudoku.constraints import layout_of
 from gridq.sudoku.puzzles.solver import solutions
+from gridq.sudoku.rules import legal_moves
 from gridq.sudoku.task import RandomGivens, SudokuTask
 
 
@@ -55,6 +60,85 @@ def test_sudoku_is_strict_unless_the_agent_asks():
     assert package.evaluate(agent, games=1)["rules"] == "reference"
 
 
+def test_an_attribute_that_the_docs_do_not_list_changes_nothing():
+    agent = Pattern()
+    vars(agent).update(time_limit=2, rounds=1, network=SimpleNamespace(parameters=[]), rewards=[1])
+    assert package.evaluate(agent, games=2, diagnose=True)["wins"] == 2
+
+
+class Remembers:
+    """Plays each row's first legal move, and fails if the row is not the game that it was."""
+
+    before = None
+
+    def act(self, boards, mines=None):
+        empty = boards == (0 if mines is None else -1)
+        if self.before is not None:
+            assert boards.shape == self.before.shape
+            assert (boards == self.before)[~self.empty].all()
+        self.before, self.empty = boards, empty
+        legal = legal_moves(boards) if mines is None else empty.reshape(len(boards), -1)
+        return [np.flatnonzero(row)[0] for row in legal]
+
+
+@pytest.mark.parametrize("options", [{"board": "5x5/3"}, {"grid": "6x6", "givens": 9}])
+def test_a_row_stays_the_same_game_unless_the_agent_is_stateless(options):
+    class Forgets(Remembers):
+        stateless, sizes = True, set()
+
+        def act(self, boards, mines=None):
+            self.sizes.add(len(boards))
+            return Remembers().act(boards, mines)
+
+    kept, dropped = (package.evaluate(x(), games=60, **options) for x in (Remembers, Forgets))
+    assert kept | {"agent": "Forgets"} == dropped and len(Forgets.sizes) > 3
+
+
+def test_the_move_for_a_finished_game_is_ignored():
+    class Script:
+        before = None
+
+        def act(self, boards, mines):
+            over = (boards == self.before).all(axis=(1, 2))
+            self.before = boards
+            return np.where(over, 99, Remembers().act(boards, mines))
+
+    assert package.evaluate(Script(), board="5x5/3", games=30)["wins"]
+
+
+def test_a_row_stays_the_same_game_in_a_task_that_drops_finished_ones():
+    class Countdowns:
+        game = "countdown"
+
+        def play(self, agent, numbers):
+            for turn in range(max(numbers) + 1):
+                agent.act(np.array([(x, turn) for x in numbers if x >= turn]))
+            return [Outcome(True, 0, {})] * len(numbers)
+
+        def describe(self, agent):
+            return {"board": "", "rules": ""}
+
+    def act(boards):
+        rows.update({row: number for row, (number, turn) in enumerate(boards) if not turn})
+        assert [rows[row] for row in range(len(boards))] == boards[:, 0].tolist()
+
+    rows = {}
+    assert sum(rollout.evaluate(Countdowns(), SimpleNamespace(act=act), 5).won) == 5
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.rand, lambda: float(torch.rand(()))])
+def test_the_seed_decides_the_global_generators_and_then_they_go_on_as_before(draw):
+    def drawn(seed):
+        numbers = []
+        agent = SimpleNamespace(act=lambda boards, mines: numbers.append(draw()) or [0])
+        package.evaluate(agent, board="5x5/20", games=1, seed=seed)
+        return numbers, draw()
+
+    (first, after), (again, later), (other, _) = map(drawn, (1, 1, 2))
+    assert first == again != other and len(set(first)) == len(first) > 1 and after != later
+
+
+@pytest.mark.slow
 def test_a_class_in_a_file_is_evaluated_watched_and_reported(gridq, monkeypatch):
     monkeypatch.setattr("gridq.minesweeper.task.MinesweeperTask.variations", lambda _: {})
     Path("mine.py").write_text("class A:\n  def act(self, boards, **_): return [0] * len(boards)")
@@ -182,6 +266,18 @@ def test_an_environment_can_be_reset_to_the_test_boards():
     assert (seen @ np.arange(1, 10) == RandomGivens(17, "test")[3].reshape(9, 9)).all()
 
 
+@pytest.mark.parametrize("kind", [{"givens": 8}, {"puzzles": "generated"}, {"puzzles": "p.txt"}])
+def test_a_vector_environment_goes_on_dealing_puzzles(kind):
+    Path("p.txt").write_text("1234341200000000\n0000000021434321")
+    envs = gymnasium.make_vec("gridq/Sudoku-v0", 1, grid="4x4", rules="strict", **kind)
+    info, ended, starts = envs.reset(seed=0)[1], False, []
+    while len(starts) < 8:
+        seen, _, done, _, info = envs.step(info["action_mask"].argmax(axis=1))
+        starts += [seen] if ended else []
+        ended = done[0]
+    assert all(x.sum() >= 4 for x in starts) and len({x.tobytes() for x in starts}) > 1
+
+
 @pytest.mark.parametrize("name", ["Sudoku", "Minesweeper"])
 def test_environments_refuse_what_they_would_misread(name):
     env = gymnasium.make(f"gridq/{name}-v0").unwrapped
@@ -195,6 +291,7 @@ def test_environments_refuse_what_they_would_misread(name):
     assert env.step(np.array(2))[4]["score"] != 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["minesweeper-dqn", "sudoku-reference"])
 def test_an_agent_still_acts_after_its_network_is_exported(name):
     agent = package.load_agent(name)

@@ -81,7 +81,7 @@ def test_repeating_a_useless_move_loses_at_the_limit(answer):
         (Answers([0]), r"shape \(2,\)"),
         (Answers([[0, 0], [1, 1]]), r"row \* 4"),
         (Answers([0.5, 1]), "whole number"),
-        (Answers(None), "whole number"),
+        (Answers(None), "not None"),
         (Answers([[0], [1, 2]]), "unequal"),
         (object(), "needs act"),
         (FirstHidden, "is a class"),

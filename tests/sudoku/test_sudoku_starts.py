@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from helpers import TINY
@@ -9,6 +10,7 @@ from helpers import TINY
 import gridq
 from gridq.config.recipes import find_config, recipe_for
 from gridq.sudoku.grid import as_grid, to_line
+from gridq.sudoku.starts import read_data_set
 from gridq.sudoku.task import GeneratedPuzzles
 
 CONFIG, SMALL = "sudoku-hindsight", {"game.grid": "4x4", "validation.games": 50}
@@ -49,6 +51,23 @@ def test_a_tenth_of_a_file_is_held_out_unless_another_is_given(puzzles):
     assert lines(held) == set(puzzles[:3]) and training == set(puzzles[3:])
     with pytest.raises(gridq.InputError, match="needed for validation"):
         sides({"game.puzzles": "some.txt", "validation.puzzles": "all.txt"})
+
+
+def test_shuffled_copies_of_a_puzzle_stay_on_one_side():
+    rng, sources = np.random.default_rng(0), {}
+
+    def shuffled_lines():
+        return [3 * band + line for band in rng.permutation(3) for line in rng.permutation(3)]
+
+    for number in range(20):
+        puzzle = GeneratedPuzzles("test")[number].reshape(9, 9)
+        for turned in (puzzle, puzzle.T) * 3:
+            copy = np.r_[0, rng.permutation(9) + 1][turned][shuffled_lines()][:, shuffled_lines()]
+            sources[to_line(copy)] = number
+    Path("copies.txt").write_text("\n".join(sources))
+    training, held = read_data_set("copies.txt", 1000, as_grid("9x9"), None, 1000)
+    assert {sources[to_line(board)] for board in held} == {0, 10}
+    assert {sources[to_line(entry.board)] for entry in training} == {*range(20)} - {0, 10}
 
 
 def test_a_run_validates_on_its_own_puzzles_and_resumes_without_their_file(puzzles):

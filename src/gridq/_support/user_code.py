@@ -3,12 +3,17 @@
 import builtins
 import importlib.util
 import pkgutil
+import random
 import sys
 import sysconfig
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from gridq.errors import InputError, unknown
 from gridq.seeds import derive_seed
@@ -34,11 +39,35 @@ def user_class(source: str | type, what: str, base: type = object) -> type:
 
 
 def user_agent(source: str) -> Any:
-    kind = user_class(source, "agent")
+    """It is built from a fixed seed, as random weights or tables would change its mark."""
+    with seeded(0):
+        kind = user_class(source, "agent")
     try:
-        return kind()
+        with seeded(0):  # again, as the file may have imported torch
+            return kind()
     except Exception as error:
         raise InputError(f"cannot build {source} with no arguments: {error!r}") from error
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """The global generators start from `seed`. They are put back afterwards, or a training loop
+    that evaluates now and then would draw the same numbers after each time."""
+    torch = sys.modules.get("torch")
+    generators = [torch.default_generator, *torch.cuda.default_generators] if torch else []
+    pythons, numpys = random.getstate(), np.random.get_state()
+    states = [generator.get_state() for generator in generators]
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    for generator in generators:
+        generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)
+        for generator, state in zip(generators, states, strict=True):
+            generator.set_state(state)
 
 
 def file_and_class(source: str, what: str) -> tuple[Path, str]:

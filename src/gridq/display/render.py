@@ -126,11 +126,42 @@ def _fitted(frame: Frame, width: int | None, height: int | None) -> tuple[range,
 
 def to_image(frame: Frame, span: tuple[float, float] | None = None) -> Image.Image:
     """The colours run over `span`, or else from the frame's lowest value to its highest."""
-    rows, columns = len(frame.cells), len(frame.cells[0])
-    side = max(min(36, 1100 // max(rows, columns)), 8)
-    width, height = columns * side, rows * side
-    image = Image.new("RGB", (max(width + 1, 290), height + 52), WHITE)
-    draw, span = ImageDraw.Draw(image), span or value_range(frame)
+    span = span or value_range(frame)
+    board = _board(frame, span, max(min(36, 1100 // _cells_across(frame)), 8))
+    image = Image.new("RGB", (max(board.width, 290), board.height + 51), WHITE)
+    image.paste(board)
+    draw = ImageDraw.Draw(image)
+    draw.text((4, board.height + 5), frame.caption, BLACK, _font(14))
+    if span:
+        _draw_scale(draw, span, 156, board.height + 28, 14)
+    return image
+
+
+def side_by_side(frames: list[Frame], span: tuple[float, float]) -> Image.Image:
+    """Under their captions and over one scale, in letters large enough for TensorBoard's cards,
+    which show the picture at about half its size."""
+    room, letters = 340, 32
+    side = max((room - 20) // _cells_across(frames[0]), 2)
+    boards = [_board(frame, span, side) for frame in frames]
+    image = Image.new("RGB", (2 * room, boards[0].height + 4 * letters), WHITE)
+    draw = ImageDraw.Draw(image)
+    for at, (frame, board) in enumerate(zip(frames, boards, strict=True)):
+        middle = image.width * (2 * at + 1) // (2 * len(frames))
+        draw.text((middle, letters // 4), frame.caption, BLACK, _font(letters), anchor="ma")
+        image.paste(board, (middle - board.width // 2, 2 * letters))
+    _draw_scale(draw, span, room, image.height - 3 * letters // 2, letters)
+    return image
+
+
+def _cells_across(frame: Frame) -> int:
+    return max(len(frame.cells), len(frame.cells[0]))
+
+
+def _board(frame: Frame, span: tuple[float, float] | None, side: int) -> Image.Image:
+    """The cells alone, each `side` pixels wide."""
+    width, height = len(frame.cells[0]) * side, len(frame.cells) * side
+    image = Image.new("RGB", (width + 2, height + 2), WHITE)
+    draw = ImageDraw.Draw(image)
     for r, row in enumerate(frame.cells):
         for c, cell in enumerate(row):
             back, fore = (GREY if cell.strong or cell.text == COVERED else WHITE), BLACK
@@ -138,7 +169,7 @@ def to_image(frame: Frame, span: tuple[float, float] | None = None) -> Image.Ima
                 back = DARK_TINT if cell.strong else TINT
             if (value := value_of(cell)) is not None and span:
                 back, fore = colours(value, span)
-            size = side * (3 if value is None else 2) // 5
+            size = max(side * (3 if value is None else 2) // 5, 1)
             tile = _tile(cell.text.strip(COVERED), back, fore, side, size, cell.shaded)
             image.paste(tile, (c * side, r * side))
     left, above = _borders(frame)
@@ -151,13 +182,17 @@ def to_image(frame: Frame, span: tuple[float, float] | None = None) -> Image.Ima
     if frame.chosen:
         y, x = (index * side for index in frame.chosen)
         draw.rectangle((x, y, x + side, y + side), outline=MARK, width=max(side // 9, 1))
-    draw.text((4, height + 6), frame.caption, BLACK, _font(14))
-    if span:
-        draw.text((100, height + 29), f"value {_number(span[0])}", BLACK, _font(14), anchor="ra")
-        for x, value in enumerate(np.linspace(*span, 100), start=106):
-            draw.line((x, height + 31, x, height + 45), colours(value, span)[0])
-        draw.text((212, height + 29), f"{_number(span[1])}", BLACK, _font(14))
     return image
+
+
+def _draw_scale(
+    draw: ImageDraw.ImageDraw, span: tuple[float, float], middle: int, top: int, letters: int
+) -> None:
+    font, left, right = _font(letters), middle - 7 * letters // 2, middle + 7 * letters // 2
+    draw.text((left - 6, top), f"value {_number(span[0])}", BLACK, font, anchor="ra")
+    for x, value in enumerate(np.linspace(*span, right - left), start=left):
+        draw.line((x, top + 2, x, top + 2 + letters), colours(value, span)[0])
+    draw.text((right + 6, top), _number(span[1]), BLACK, font)
 
 
 def tiled(rows: list[list[Image.Image]]) -> Image.Image:

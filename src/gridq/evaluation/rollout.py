@@ -12,10 +12,11 @@ import numpy as np
 from gridq.display.progress import ProgressBar
 from gridq.errors import InputError
 from gridq.evaluation.adapter import as_player
+from gridq.evaluation.episodes import AT_ONCE, AT_ONCE_ON_GPU
 from gridq.evaluation.statistics import score_interval, wilson_interval
 from gridq.protocols import Agent, Outcome, Player, Task
 
-AT_ONCE, AT_ONCE_ON_GPU = 100, 2000  # games
+__all__ = ["AT_ONCE", "AT_ONCE_ON_GPU"]
 
 Kind = TypeVar("Kind", bound=Player)
 
@@ -23,6 +24,10 @@ Kind = TypeVar("Kind", bound=Player)
 def outcomes(task: Task, agent: Agent, numbers: Sequence[int]) -> Iterator[Outcome]:
     """Each numbered board is played once and to its end, so short games are not over-counted."""
     at_once = AT_ONCE if plays_on_cpu(agent) else AT_ONCE_ON_GPU
+    if getattr(agent, "remembers", False) and not getattr(task, "keeps_rows", False):
+        at_once = (
+            1  # a user's task may drop the rows of finished games, but a lone row cannot shift
+        )
     for start in range(0, len(numbers), at_once):
         yield from task.play(agent, numbers[start : start + at_once])
 

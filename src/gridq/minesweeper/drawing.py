@@ -4,7 +4,7 @@ from math import isfinite, nan
 
 import numpy as np
 
-from gridq.minesweeper.rules import HIDDEN, Minesweeper
+from gridq.minesweeper.rules import HIDDEN, Board, Minesweeper
 from gridq.protocols import Cell, Frame
 
 
@@ -28,3 +28,12 @@ def frame(game: Minesweeper, values: np.ndarray | None = None, cell: int | None 
     else:
         caption = f"move {game.score + 1}: row {chosen[0] + 1}, column {chosen[1] + 1}"
     return Frame(rows, caption, chosen)
+
+
+def position_frame(
+    board: Board, seen: np.ndarray, values: np.ndarray, caption: str, cell: int | None = None
+) -> Frame:
+    """The same for an (H, W) position."""
+    game = Minesweeper(board, ())
+    game.view = seen.ravel().tolist()
+    return frame(game, values, cell)._replace(caption=caption)

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from gridq.envs.base import GridEnv, whole_number
 from gridq.minesweeper.drawing import frame
 from gridq.minesweeper.rules import HIDDEN, Board, FirstClick, Minesweeper, Rewards
+from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Frame
 
 
@@ -43,8 +44,6 @@ class MinesweeperEnv(GridEnv):
         super().reset(seed=seed)
         given = self.reset_options(options)
         if "number" in given:
-            from gridq.minesweeper.task import MinesweeperTask  # it imports torch
-
             task = MinesweeperTask(self.board, given["split"], given["seed"])
             self.game = task.new_game(given["number"])
         else:

@@ -60,6 +60,11 @@ class Board:
     def cells(self) -> int:
         return self.rows * self.columns
 
+    def spared(self, click: int) -> list[int]:
+        """The cells that hold no mine, if this is the first click."""
+        around = neighbours(self.rows, self.columns)[click]
+        return {"none": [], "safe": [click], "zero": [click, *around]}[self.first_click]
+
     def __str__(self) -> str:
         return f"{self.rows}x{self.columns}/{self.mines}"
 
@@ -148,8 +153,7 @@ class Minesweeper:
         return self.rewards.safe + self.won * self.rewards.win
 
     def _lay_mines(self, click: int) -> None:
-        spared = {"none": [], "safe": [click], "zero": [click, *self.neighbours[click]]}
-        clear = spared[self.board.first_click]
+        clear = self.board.spared(click)
         allowed = [cell for cell in self.order[: self.board.mines + 9] if cell not in clear]
         self.mines = set(allowed[: self.board.mines])
 

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
+from itertools import islice
 from math import comb, exp
 from typing import Any
 
 import numpy as np
 from PIL.Image import Image
 
-from gridq.evaluation.diagnosis import MOST_GAMES, Exam
-from gridq.minesweeper import diagnosis
-from gridq.minesweeper.agents import as_agent
-from gridq.minesweeper.diagnosis import Judge, Optimum, Played
+from gridq.evaluation.episodes import Episode, turns
 from gridq.minesweeper.drawing import frame
-from gridq.minesweeper.rules import HIDDEN, NAMED_BOARDS, Board, Minesweeper, neighbours
-from gridq.minesweeper.solvers.agent import ExactAgent
-from gridq.minesweeper.solvers.exact import has_safe_cell
+from gridq.minesweeper.episodes import Played, restarted, rewards_of, valued
+from gridq.minesweeper.picture import picture
+from gridq.minesweeper.player import MinesweeperAgent
+from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN, NAMED_BOARDS, Board, Minesweeper
 from gridq.minesweeper.solvers.reach import in_reach
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
@@ -36,6 +35,7 @@ class MinesweeperTask:
     no_guess: bool = False  # every board starts opened, and logic alone clears it
     hasty: bool = False  # measure by the exact risks where perfect play would take a minute
     game = "minesweeper"
+    keeps_rows = True  # for an agent that remembers
     values_mean = (
         "The higher a value, the better the agent thinks the cell. With the usual rewards, "
         "0 means that it thinks the cell safe, and -1 that it expects a mine."
@@ -100,87 +100,98 @@ class MinesweeperTask:
 
     def play(self, agent: Any, numbers: Sequence[int]) -> list[Outcome]:
         """`agent` is any object with `act(boards, mines=M)`."""
-        games = (list(map(self.new_game, some)) for some in self.in_groups(numbers))
-        return [played.outcome for group in games for played in self.play_out(agent, group)]
+        groups = self.played(_as_ours(agent), numbers)
+        return [game.outcome for games in groups for game in games.values()]
 
-    def in_groups(self, games: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    def played(
+        self, agent: MinesweeperAgent, numbers: Sequence[int], paid: bool = False
+    ) -> Iterator[dict[int, Played]]:
+        """The games by their numbers, in groups that fit in memory."""
         at_once = MOST_CELLS // self.board.cells
-        return (games[start : start + at_once] for start in range(0, len(games), at_once))
+        for start in range(0, len(numbers), at_once):
+            some = numbers[start : start + at_once]
+            games = self.play_out(agent, list(map(self.new_game, some)), paid)
+            yield dict(zip(some, games, strict=True))
 
-    def play_out(self, agent: Any, starts: Sequence[Minesweeper]) -> list[Played]:
-        player, games = as_agent(agent), list(map(diagnosis.restarted, starts))
-        clicks: list[list[int]] = [[] for _ in games]
-        for _ in range(self.move_limit):
-            if not (playing := [at for at, game in enumerate(games) if not game.done]):
-                break
-            seen = self.observe([games[at] for at in playing])
-            plans = player.plan_under(*seen, self.board.first_click)
-            for at, cells in zip(playing, plans, strict=True):
+    def play_out(
+        self, agent: MinesweeperAgent, starts: Sequence[Minesweeper], paid: bool = False
+    ) -> list[Played]:
+        """If they are `paid`, the games pay the rewards that the agent's values count."""
+        pays = rewards_of(agent) if paid else DEFAULT_REWARDS
+        games, board = [restarted(start, pays) for start in starts], self.board
+        clicks, rewards = [list[int]() for _ in games], [list[float]() for _ in games]
+        for rows, views in islice(turns(agent, games, lambda game: game.view[:]), self.move_limit):
+            boards = views.reshape(-1, board.rows, board.columns)
+            plans = agent.plan_under(boards, np.full(len(rows), board.mines), board.first_click)
+            for at, cells in zip(rows, plans, strict=True):
                 for later, cell in enumerate(cells):  # an earlier click may have opened it
                     if not (games[at].done or (later and games[at].view[cell] != HIDDEN)):
-                        games[at].step(cell)
+                        agent.check_cell(cell, board.rows, board.columns)
+                        rewards[at].append(games[at].step(cell))
                         clicks[at].append(cell)
         outcomes = [Outcome(game.won, game.score, self.details(game)) for game in games]
-        return list(map(Played, starts, clicks, outcomes))
+        return list(map(Played, starts, clicks, rewards, outcomes))
 
     def has_optimum(self, quick: bool = False) -> bool:
         """No-guess boards have none to measure by, as their layouts are not all equally likely."""
         slow = (quick or self.hasty) and self.layouts > QUICK_LAYOUTS
         return bool(self.optimal_agent) and not (self.no_guess or slow)
 
+    def episodes(self, agent: MinesweeperAgent, numbers: Sequence[int]) -> list[Episode]:
+        """For validation: as `play`, with one move of each game valued, and any cheap regret."""
+        if self.has_optimum(quick=True):
+            return self.diagnose(agent, numbers, most=1)
+        groups = self.played(agent, numbers, paid=True)
+        return [episode for games in groups for episode in valued(agent, games, most=1)]
+
+    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Episode]:
+        return (self.episodes if quick else self.diagnose)(agent, numbers)
+
+    def picture(self, agent: MinesweeperAgent) -> Image:
+        return picture(agent, self.board, self.has_optimum(quick=True))
+
+    # The next four need the solvers, which are slow to import.
+
     def optimum(self) -> float | None:
         """The share of games that perfect play wins, if that is in reach."""
+        from gridq.minesweeper.diagnosis import Optimum
+
         untouched = np.full((self.board.rows, self.board.columns), HIDDEN)
         return Optimum(self.board).truth(untouched).best()[1] if self.has_optimum() else None
 
-    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Exam]:
-        """As `play`, with each game measured. `quick` is for validation, and measures less."""
-        by_risk = None if quick else Judge(self.board, self.no_guess)
-        judge = Optimum(self.board) if self.has_optimum(quick) else by_risk
-        exams = []
-        for some in self.in_groups(numbers):
-            played = self.play_out(agent, list(map(self.new_game, some)))
-            exams += diagnosis.examine(as_agent(agent), played, judge, quick)
-        return exams
+    def diagnose(
+        self, agent: MinesweeperAgent, numbers: Sequence[int], most: int | None = None
+    ) -> list[Episode]:
+        """As `play`, with each move's cost, and up to `most` moves of each game valued."""
+        from gridq.minesweeper.diagnosis import Judge, Optimum
 
-    def examine_every_layout(self, agent: Any) -> list[Exam]:
-        """A game for each layout that the agent's first click allows; none if they are too many."""
-        if not self.has_optimum() or self.layouts > MOST_GAMES:
-            return []
-        board, cells = self.board, range(self.board.cells)
-        orders = [[*x, *({*cells} - {*x})] for x in combinations(cells, board.mines)]
-        played = self.play_out(agent, [Minesweeper(board, order) for order in orders])
-        around, kept, weights = neighbours(board.rows, board.columns), [], []
-        for game in played:
-            first = game.clicks[0]
-            spared = {"none": [], "safe": [first], "zero": [first, *around[first]]}
-            clear = spared[board.first_click]
-            if not {*clear} & {*game.start.order[: board.mines]}:
-                kept.append(game)
-                weights.append(self.layouts / comb(board.cells - len(clear), board.mines))
-        exams = diagnosis.examine(as_agent(agent), kept, Optimum(board), False) if kept else []
-        return [exam._replace(weight=x) for exam, x in zip(exams, weights, strict=True)]
+        judge = Optimum(self.board) if self.has_optimum() else Judge(self.board, self.no_guess)
+        groups = self.played(agent, numbers, paid=True)
+        return [episode for games in groups for episode in judge.episodes(agent, games, most)]
 
-    def picture(self, agent: Any) -> Image:
-        """Its values beside the truth, in positions that are the same for every agent."""
-        starts = list(map(self.new_game, range(3 if self.board.cells <= 256 else 1)))
-        games = self.play_out(ExactAgent(), starts)
-        return diagnosis.picture(as_agent(agent), games, self.has_optimum(quick=True))
+    def diagnose_every_layout(self, agent: MinesweeperAgent) -> list[Episode]:
+        """None, unless they would give the exact regret."""
+        from gridq.minesweeper.diagnosis import on_every_layout
+
+        play = partial(self.play_out, agent, paid=True)
+        return on_every_layout(agent, self.board, play) if self.has_optimum() else []
 
     def details(self, game: Minesweeper) -> dict[str, float]:
         """A loss was forced if the game ended on a mine while no cell was provably safe."""
         if not self.judge_losses:
             return {}
+        from gridq.minesweeper.solvers.exact import has_safe_cell
+
         # A mine is never shown, so a lost game's view is the position of its last move.
         forced = game.lost and not has_safe_cell(self.observe([game])[0][0], self.board.mines)
         return {"forced_losses": float(forced), "avoidable_losses": float(not (game.won or forced))}
 
     def replay(self, agent: Any, number: int) -> Iterator[Frame]:
-        player, game = as_agent(agent), self.new_game(number)
+        agent, game = _as_ours(agent), self.new_game(number)
         for _ in range(self.move_limit):
-            seen = self.observe([game])
-            cell = int(player.act(*seen, self.board.first_click)[0])
-            yield frame(game, player.preferences(*seen)[0], cell)
+            seen = *self.observe([game]), self.board.first_click
+            cell = int(agent.act(*seen)[0])
+            yield frame(game, agent.preferences(*seen)[0], cell)
             game.step(cell)
             if game.done:
                 yield frame(game, cell=cell)
@@ -200,3 +211,11 @@ class MinesweeperTask:
         boards = np.array([game.view for game in games], np.int8)
         shape = (len(games), self.board.rows, self.board.columns)
         return boards.reshape(shape), np.full(len(games), self.board.mines)
+
+
+def _as_ours(agent: Any) -> MinesweeperAgent:
+    if isinstance(agent, MinesweeperAgent) and type(agent).act is MinesweeperAgent.act:
+        return agent
+    from gridq.minesweeper.agents import UserAgent  # a run's own agent never needs the adapter
+
+    return UserAgent(agent)

@@ -4,17 +4,18 @@
 """
 
 from copy import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import torch
 
 from gridq.errors import InputError
 from gridq.evaluation.adapter import Adapter
-from gridq.learning.policy import random_argmax
-from gridq.sudoku.constraints import Options, layout_for
+from gridq.evaluation.ties import random_argmax
 from gridq.sudoku.grid import NAMES, STANDARD, Grid, as_grid
-from gridq.sudoku.rules import SCORE, TIME_LIMIT
+from gridq.sudoku.rules import SCORE, TIME_LIMIT, legal_moves
+
+if TYPE_CHECKING:
+    from gridq.sudoku.constraints import Options
 
 FEWEST_CLUES = 17  # no 9x9 puzzle with fewer has a single solution
 
@@ -51,7 +52,11 @@ def fixed_moves(
     return np.repeat(marked.reshape(-1, size * size) > 0, size, axis=1)
 
 
-def options_of(boards: np.ndarray, grid: Grid, overwrite: bool = False) -> Options:
+def options_of(boards: np.ndarray, grid: Grid, overwrite: bool = False) -> "Options":
+    import torch  # a solver plays without it
+
+    from gridq.sudoku.constraints import layout_for
+
     return layout_for(held := torch.from_numpy(boards), grid).options(held, overwrite)
 
 
@@ -122,42 +127,34 @@ class UserAgent(Adapter, SudokuAgent):
 
     def __init__(self, player: Any) -> None:
         super().__init__(player)
-        self.strict = bool(getattr(player, "strict", True))
-        self.time_limit = getattr(player, "time_limit", TIME_LIMIT)
+        self.strict = bool(getattr(self.agent, "strict", True))
 
     def act(
         self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
     ) -> np.ndarray:
         """An action out of range is a move too, which the rules refuse."""
-        told, size = self.arguments("act", boards, givens, grid), boards.shape[-1]
+        told, size = _offered(boards, givens, grid), boards.shape[-1]
         return self.actions_for(boards, f"row * {size**2} + column * {size} + digit - 1", **told)
 
     def values(
         self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
     ) -> np.ndarray:
-        return self.values_for(
-            boards, boards.shape[-1] ** 3, lambda: self.arguments("values", boards, givens, grid)
-        )
+        told = _offered(boards, givens, grid)
+        return self.values_for("values", boards, boards.shape[-1] ** 3, **told)
 
     def preferences(
         self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
     ) -> np.ndarray:
-        method, actions = self.ranks_by, boards.shape[-1] ** 3
-        return self.values_for(
-            boards, actions, lambda: self.arguments(method, boards, givens, grid), method
-        )
+        told = _offered(boards, givens, grid)
+        return self.values_for(self.ranks_by, boards, boards.shape[-1] ** 3, **told)
 
-    def arguments(
-        self,
-        method: str,
-        boards: np.ndarray,
-        givens: np.ndarray | None,
-        grid: Grid | str | None = None,
-    ) -> dict[str, Any]:
-        marks = np.zeros(boards.shape, bool) if givens is None else givens.copy()
-        grid = as_grid(grid, boards.shape[-1])
-        told = {"givens": marks, "grid": grid.name if grid.name in NAMES else grid}
-        return {name: value for name, value in told.items() if self.names(method, name)}
+
+def _offered(
+    boards: np.ndarray, givens: np.ndarray | None, grid: Grid | str | None
+) -> dict[str, Any]:
+    marks = np.zeros(boards.shape, bool) if givens is None else givens.copy()
+    grid = as_grid(grid, boards.shape[-1])
+    return {"givens": marks, "grid": grid.name if grid.name in NAMES else grid}
 
 
 def as_agent(player: Any) -> SudokuAgent:
@@ -171,7 +168,7 @@ class RandomFiller(SudokuAgent):
     def values(
         self, boards: np.ndarray, givens: np.ndarray | None = None, grid: Grid | str | None = None
     ) -> np.ndarray:
-        return np.where(options_of(*on_grid(boards, grid)).legal.numpy(), 0.0, np.nan)
+        return np.where(legal_moves(*on_grid(boards, grid)), 0.0, np.nan)
 
 
 class FewestAgent(SudokuAgent):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from math import ceil
 
 import numpy as np
@@ -16,9 +16,9 @@ from gridq.sudoku.mix import Mix, grids_of, joined
 from gridq.sudoku.puzzles import generator
 from gridq.sudoku.puzzles.formats import Entry, read_puzzles
 from gridq.sudoku.puzzles.solver import first_solutions
-from gridq.sudoku.task import is_for, read_boards
+from gridq.sudoku.symmetry import fingerprints
+from gridq.sudoku.task import HELD_OUT, is_for, read_boards
 
-HELD_OUT = 10  # one in so many of a file's puzzles is kept for validation
 THREADS_FROM = 20_000  # threads pay only for the large pools that would leave a GPU waiting
 
 
@@ -45,8 +45,8 @@ def read_data_set(
 ) -> tuple[list[Entry], np.ndarray | None]:
     """Up to `count` of a file's puzzles to train on, and up to `games` to validate on.
 
-    Those come from the file `validation`, or else are held out of this one. No puzzle is in both.
-    They are (N, size, size), or None if `validation` is "generated".
+    Those come from the file `validation`, or else are held out of this one. No puzzle is in both,
+    even in disguise. They are (N, size, size), or None if `validation` is "generated".
     """
     entries = iter(read_puzzles(path, grid=grid))
     training = list(islice(entries, count if validation else count + ceil(count / (HELD_OUT - 1))))
@@ -57,12 +57,15 @@ def read_data_set(
         say(f"Using the first {len(training):,} puzzles of {path}. Raise game.pool to use more.")
     if validation == "generated":
         return training, None
+    boards = np.array([entry.board for entry in training], np.int8)
+    prints = fingerprints(boards, grid)
     if validation:
         held = read_boards(validation, None, grid)
+        apart = np.isin(prints, fingerprints(held, grid))
     else:
-        held = np.array([entry.board for entry in training[::HELD_OUT]], np.int8)
-    apart = set(map(np.ndarray.tobytes, held))
-    training = [entry for entry in training if entry.board.astype(np.int8).tobytes() not in apart]
+        apart = np.isin(prints, list(dict.fromkeys(prints))[::HELD_OUT])
+        held = boards[apart]
+    training = list(compress(training, ~apart))
     if not training:
         raise InputError(
             f"every puzzle of {path} is needed for validation: give more, or other "

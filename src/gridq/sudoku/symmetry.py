@@ -1,10 +1,13 @@
-"""Telling whether two full boards are one grid in disguise."""
+"""Telling whether two boards are one in disguise: relabelled, shuffled or transposed."""
 
 from itertools import permutations, product
 
 import numpy as np
 
 from gridq._support.compiled import compiled
+from gridq.sudoku.grid import Grid
+
+ROUNDS, AT_ONCE = 4, 10_000
 
 # (1296, 9): every order of the columns that keeps the stacks whole.
 _ORDERS = np.array(
@@ -13,6 +16,34 @@ _ORDERS = np.array(
         for stacks, *within in product(permutations(range(3)), repeat=4)
     ]
 )
+
+
+def fingerprints(puzzles: np.ndarray, grid: Grid) -> np.ndarray:
+    """(N, size, size) -> (N,) hashes, which are equal for a puzzle and its disguises.
+
+    Each cell is hashed again and again with those that share its units or its digit (Weisfeiler
+    and Leman, 1968). Nothing else goes in, so no symmetry of the grid changes the result.
+    """
+    member = np.zeros((len(grid.units), grid.cells), np.uint64)
+    np.put_along_axis(member, grid.unit_cells, 1, axis=1)
+    found = np.zeros(len(puzzles), np.uint64)
+    for start in range(0, len(puzzles), AT_ONCE):
+        digits = puzzles[start : start + AT_ONCE].reshape(-1, grid.cells).astype(np.intp)
+        cells, boards = (digits > 0).astype(np.uint64), np.arange(len(digits))[:, None]
+        if grid.size == 4:  # it has so few puzzles that all are disguises of a handful
+            cells = (digits + 5 * np.arange(grid.cells)).astype(np.uint64)
+        for _ in range(ROUNDS):
+            cells, alike = _mixed(cells), np.zeros((len(digits), grid.size + 1), np.uint64)
+            np.add.at(alike, (boards, digits), cells)
+            cells += _mixed(cells @ member.T) @ member + _mixed(~alike)[boards, digits]
+        found[start : start + AT_ONCE] = _mixed(cells).sum(axis=1)
+    return found
+
+
+def _mixed(hashes: np.ndarray) -> np.ndarray:
+    """So that sums of them are equal only if their terms are."""
+    hashes = (hashes ^ hashes >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    return (hashes ^ hashes >> 27) * np.uint64(0x94D049BB133111EB)
 
 
 def canonical(board: np.ndarray) -> np.ndarray:

@@ -1,23 +1,28 @@
 """Fixed Sudoku boards to judge an agent on."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gridq._support.files import as_text
 from gridq.errors import InputError
-from gridq.evaluation.diagnosis import Exam
+from gridq.evaluation.episodes import Episode
 from gridq.protocols import Frame, Outcome
 from gridq.seeds import derive_seed
-from gridq.sudoku import diagnosis
 from gridq.sudoku.agents import SudokuAgent, as_agent
 from gridq.sudoku.drawing import frame
+from gridq.sudoku.episodes import Move, Played, moves_in, rewards_of, valued
 from gridq.sudoku.grid import NAMES, STANDARD, SYMBOLS, Grid, as_grid, find_clash, to_line
 from gridq.sudoku.rules import Sudoku, time_limit_on
+
+HELD_OUT = 10  # one in so many of a training file's puzzles is kept for validation
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class SudokuTask:
     label: str = "empty"
     grid: Grid = STANDARD
     game = "sudoku"
+    keeps_rows = True  # for an agent that remembers
 
     @property
     def size(self) -> int | None:
@@ -48,19 +54,19 @@ class SudokuTask:
 
     def seen_in_training(self, recipe: Any, games: int) -> str:
         """In words, if some of its puzzles are in the file that the recipe trained on."""
-        from gridq.sudoku.puzzles.formats import read_puzzles
-
         source = recipe.game.puzzles
         if not (source and isinstance(self.puzzles, np.ndarray)):
             return ""
-        name = Path(source).name
+        from gridq.sudoku.symmetry import fingerprints  # Numba is slow to import
+
+        name, read = as_text(Path(source).name), ceil(recipe.game.pool * HELD_OUT / (HELD_OUT - 1))
         try:
-            entries = islice(read_puzzles(str(source), grid=self.grid), recipe.game.pool)
-            trained = {entry.board.tobytes() for entry in entries if not entry.problem}
+            trained = fingerprints(read_boards(source, read, self.grid), self.grid)
         except (InputError, OSError):  # it has moved or changed, so only its name can tell
             return f"it trained on a file named {name}" if name[:81] == self.label else ""
-        count = sum(puzzle.tobytes() in trained for puzzle in self.puzzles)
-        return f"{count:,} of these puzzles are in {name}, its training file" if count else ""
+        count = np.isin(fingerprints(self.puzzles, self.grid), trained).sum()
+        where = f"in {name}, its training file, as they are or shuffled"
+        return f"{count:,} of these puzzles are {where}" if count else ""
 
     def new_game(self, agent: SudokuAgent, number: int) -> Sudoku:
         return game_for(agent, None if self.puzzles is None else self.puzzles[number], self.grid)
@@ -83,26 +89,39 @@ class SudokuTask:
         board = to_line(game.board) if self.creating else ""
         return Outcome(game.won, game.score, details, board)
 
-    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Exam]:
-        """As `play`, with each game measured. `quick` is for validation, and measures less."""
+    def played(self, agent: SudokuAgent, numbers: Sequence[int]) -> list[Played]:
+        """As `play`, with the moves, paid the rewards that the agent's values count."""
+        games = [self.new_game(agent, number) for number in numbers]
+        moves = {game: list[Move]() for game in games}
+        for game in games:
+            game.rewards = rewards_of(agent)
+        for move in moves_in(agent, games):
+            moves[move.game].append(move)
+        return list(map(Played, numbers, moves.values(), map(self.outcome, games)))
+
+    def episodes(self, agent: Any, numbers: Sequence[int]) -> list[Episode]:
+        """For validation: as `play`, with one move of each game valued."""
         player = self.player(agent)
-        # A run may ask for more validation puzzles than its file has.
-        if not (numbers := [x for x in numbers if self.size is None or x < self.size]):
-            return []
-        starts = [self.new_game(player, number) for number in numbers]
-        games = [self.new_game(player, number) for number in numbers]
-        actions = play_out(player, games)
-        played = list(zip(starts, actions, map(self.outcome, games), strict=True))
-        ask = partial(player.values, **grid_argument(self.grid))
-        return diagnosis.examine(player, ask, played, quick)
+        return valued(player, self.played(player, numbers), most=1)
+
+    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Episode]:
+        return (self.episodes if quick else self.diagnose)(agent, numbers)
+
+    def diagnose(self, agent: Any, numbers: Sequence[int]) -> list[Episode]:
+        """As `play`, with every move valued, and the cause of each loss."""
+        from gridq.sudoku.diagnosis import judged  # Numba is slow to import
+
+        player = self.player(agent)
+        games = self.played(player, numbers)
+        pairs = zip(valued(player, games, most=sys.maxsize), games, strict=True)
+        return [judged(episode, game.moves, player) for episode, game in pairs]
 
     def replay(self, agent: Any, number: int) -> Iterator[Frame]:
         player = self.player(agent)
         game = self.new_game(player, number)
         while not game.done:
-            seen = game.board[None], game.givens[None]
-            action = int(player.act(*seen, **grid_argument(self.grid))[0])
-            values = player.preferences(*seen, **grid_argument(self.grid))[0]
+            seen = game.board[None], game.givens[None], self.grid
+            action, values = int(player.act(*seen)[0]), player.preferences(*seen)[0]
             yield frame(game, None if np.isnan(values).all() else values, action)
             game.step(action)
         yield frame(game)
@@ -126,28 +145,15 @@ class SudokuTask:
         return {}
 
 
-def grid_argument(grid: Grid) -> dict[str, Any]:
-    """The keyword for an agent's `act` and `values`. An agent for 9x9 need not take a grid."""
-    return {} if grid == STANDARD else {"grid": grid}
-
-
 def game_for(agent: SudokuAgent, puzzle: np.ndarray | None, grid: Grid) -> Sudoku:
     """A game under the rules and the time limit that the agent is judged by."""
     return Sudoku(puzzle, agent.strict, time_limit=time_limit_on(grid, agent.time_limit), grid=grid)
 
 
-def play_out(agent: SudokuAgent, games: list[Sudoku]) -> list[list[int]]:
-    """Play games on one grid to their end, in one batch. Returns each game's actions."""
-    agent, played = as_agent(agent), [list[int]() for _ in games]
-    while playing := [at for at, game in enumerate(games) if not game.done]:
-        boards, givens = (
-            np.stack([getattr(games[at], x) for at in playing]) for x in ("board", "givens")
-        )
-        actions = agent.act(boards, givens, **grid_argument(games[0].grid))
-        for at, action in zip(playing, actions.tolist(), strict=True):
-            games[at].step(action)
-            played[at].append(action)
-    return played
+def play_out(agent: SudokuAgent, games: list[Sudoku]) -> None:
+    """Play games on one grid to their end, in one batch."""
+    for _ in moves_in(as_agent(agent), games):
+        pass
 
 
 @dataclass(frozen=True)
@@ -227,7 +233,7 @@ def make_task(
         return SudokuTask(GeneratedPuzzles(split, seed, grid), "generated puzzles", grid)
     if split != "test":
         raise InputError("a file of puzzles has no --split: keep a separate file for validation")
-    return SudokuTask(read_boards(puzzles, games, grid), Path(puzzles).name[:81], grid)
+    return SudokuTask(read_boards(puzzles, games, grid), as_text(Path(puzzles).name)[:81], grid)
 
 
 def read_boards(

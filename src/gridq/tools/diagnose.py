@@ -1,4 +1,4 @@
-"""`--diagnose`: having an agent examined by its task, or else in its game's training games."""
+"""`--diagnose`: having an agent measured by its task, or else in its game's training games."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,30 +7,31 @@ from gridq.catalog import Loaded
 from gridq.config.parsing import with_overrides
 from gridq.config.recipes import find_config, make_recipe
 from gridq.display.progress import ProgressBar
-from gridq.evaluation.diagnosis import Exam
+from gridq.evaluation.episodes import AT_ONCE, Episode
 from gridq.evaluation.examining import in_training_games
-from gridq.evaluation.rollout import AT_ONCE
 from gridq.games import find_game
 from gridq.settings import NeuralRecipe, Recipe
 
 
-def exams_of(
-    player: Loaded, task: Any, numbers: Sequence[int], options: dict[str, Any], whole: bool = True
-) -> tuple[list[Exam], bool]:
-    """An exam for each of the numbered boards, or else, where the task has few layouts and the
-    `whole` is asked for, for every layout. Then, whether it was that."""
-    if not hasattr(task, "examine"):
+def episodes_of(
+    player: Loaded, task: Any, numbers: Sequence[int], options: dict[str, Any], whole: bool
+) -> tuple[list[Episode], bool]:
+    """An episode for each of the numbered boards, or else, if the `whole` is asked for and gives
+    exact figures, for every layout. Then, whether it was that."""
+    if not hasattr(task, "diagnose"):
         recipe = _recipe_for(player.recipe, task.game, options)
         return in_training_games(player.agent, recipe, len(numbers), "test"), False
+    episodes = []
     with ProgressBar(f"diagnosing {player.name}") as bar:
-        every_layout = whole and getattr(task, "examine_every_layout", None)
-        if every_layout and (exams := every_layout(player.agent)):
-            return exams, True
-        exams = []
+        # These come first, so that the agent breaks its ties as it did for its win rate.
         for start in range(0, len(numbers), AT_ONCE):
-            exams += task.examine(player.agent, numbers[start : start + AT_ONCE])
-            bar.update(len(exams) / len(numbers))
-    return exams, False
+            episodes += task.diagnose(player.agent, numbers[start : start + AT_ONCE])
+            bar.update(len(episodes) / len(numbers))
+        exact = task.diagnose_every_layout(player.agent) if whole else []
+    return exact or episodes, bool(exact)
+
+
+exams_of = episodes_of
 
 
 def _recipe_for(recipe: Recipe | None, game: str, options: dict[str, Any]) -> Recipe | None:

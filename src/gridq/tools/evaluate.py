@@ -1,6 +1,7 @@
 """`gridq.evaluate`, which the command of that name prints."""
 
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,16 @@ from gridq.display.notebook import Shown, html_table
 from gridq.errors import InputError
 from gridq.evaluation import rollout, validation
 from gridq.evaluation.adapter import as_player
-from gridq.evaluation.diagnosis import MOST_GAMES, diagnosis
+from gridq.evaluation.diagnosis import diagnosis
 from gridq.settings import NeuralRecipe
-from gridq.tools.diagnose import exams_of
+from gridq.tools.diagnose import episodes_of
 from gridq.tools.players import line_up, title_of
 from gridq.tools.results.sweeps import begun_runs, is_sweep
 from gridq.tools.results.tables import Row
 from gridq.tools.results.wording import result_figures
+
+MOST_DIAGNOSED = 20_000  # games
+USUAL_LAYOUTS = 5000  # up to so many, all are played unless the user says how many games
 
 
 def evaluate(
@@ -75,9 +79,11 @@ def evaluate(
     result |= {"source": player.source, **lineup.options_used()}
     if diagnose:
         player.agent.reseed(lineup.tie_seed)  # so that it plays the same games again
-        exams, every_layout = exams_of(player, task, range(min(count, MOST_GAMES)), boards)
+        count = min(count, MOST_DIAGNOSED)
+        whole = getattr(task, "layouts", inf) <= (count if games else USUAL_LAYOUTS)
+        episodes, every_layout = episodes_of(player, task, range(count), boards, whole)
         optimum = task.optimum() if hasattr(task, "optimum") else None
-        result |= diagnosis(exams, optimum, every_layout)
+        result |= diagnosis(episodes, optimum, every_layout)
     return Shown(result, partial(_html, result, title_of(task, player.agent)))
 
 

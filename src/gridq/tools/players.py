@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gridq._support.files import as_text
 from gridq.catalog import Loaded, Networks, Source, load_all
 from gridq.errors import InputError
 from gridq.evaluation.adapter import as_player
@@ -77,7 +78,7 @@ def line_up(
         raise InputError(f"the split is test or validation, not {split!r:.40}")
     check_whole("seed", seed, 0, 2**63 - 1)
     check_whole("opening", opening, 0, MOST_CELLS)
-    players = load_all(agents, _tie_seed(split, seed), network, device)
+    players = list(map(_printable, load_all(agents, _tie_seed(split, seed), network, device)))
     named = game or next((each.agent.game for each in players if each.agent.game), None)
     found = find_game(named) if named else _game_taking(options, players[0].name)
     players = [each._replace(agent=as_player(each.agent, game=found.name)) for each in players]
@@ -86,6 +87,8 @@ def line_up(
     runs = [run for player in players for run in player.runs or [player] if run.recipe]
     for run in runs:  # so that a result can say if its boards are not unseen
         run.agent.trained_by = run.recipe, _most_games(run)  # type: ignore[attr-defined]
+    for run in [*runs, *(player for player in players if player.source == "baseline")]:
+        run.agent.remembers = False  # type: ignore[attr-defined]  # it was written for its task
     if opening is not None:
         varied = [run.agent for run in runs if type(getattr(run.agent, "opening", 0.0)) is int]
         if not varied:
@@ -106,6 +109,11 @@ def with_optimum(players: list[Loaded], task: Task) -> list[Loaded]:
 def title_of(task: Task, agent: Agent | None = None) -> str:
     """A task's boards as people name them, if it has a `title`, or else as a result does."""
     return str(getattr(task, "title", "") or (task.describe(agent)["board"] if agent else ""))
+
+
+def _printable(player: Loaded) -> Loaded:
+    runs = tuple(map(_printable, player.runs))
+    return player._replace(name=as_text(player.name), source=as_text(player.source), runs=runs)
 
 
 def _most_games(run: Loaded) -> int:

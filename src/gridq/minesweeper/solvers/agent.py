@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gridq.learning.policy import random_argmax
-from gridq.minesweeper.agents import Mines, MinesweeperAgent, hidden_cells
+from gridq.evaluation.ties import random_argmax
+from gridq.minesweeper.player import Mines, MinesweeperAgent, hidden_cells
 from gridq.minesweeper.rules import FirstClick, neighbours
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks
 

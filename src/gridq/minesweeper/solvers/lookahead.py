@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gridq.minesweeper.agents import hidden_cells
+from gridq.minesweeper.player import hidden_cells
 from gridq.minesweeper.solvers import counting, endgame
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities, rough_risks

@@ -11,7 +11,7 @@ from math import floor
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked
+from gridq.minesweeper.player import Mines, MinesweeperAgent, checked
 from gridq.minesweeper.rules import HIDDEN, FirstClick, check_first_click, neighbours
 from gridq.minesweeper.solvers import counting, endgame
 from gridq.minesweeper.solvers.lookahead import Search

@@ -1,16 +1,16 @@
 """What is known about a position, what the agent thinks of it, and its move."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import MinesweeperAgent, as_agent
+from gridq.minesweeper.agents import as_agent
+from gridq.minesweeper.player import SHORT_SIGHTED, MinesweeperAgent
 from gridq.minesweeper.solvers.exact import Position, TooHardError, mine_probabilities
 from gridq.minesweeper.solvers.lookahead import Guesses, Search
-
-SHORT_SIGHTED = 0.1  # the table's discount, up to which a value is nearly minus a risk
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,15 @@ class Advice:
     guesses: Guesses | None = None  # the search's candidates, where a guess must be made
 
 
-def advise(board: np.ndarray, total: int, agent: Any, estimator: Any) -> Advice:
-    """`agent` picks the move and `estimator`, which must not be a solver, gives the estimates."""
-    agent, estimator = as_agent(agent), as_agent(estimator)
+def advise(
+    board: np.ndarray,
+    total: int,
+    agent: Any,
+    estimator: Any,
+    if_too_hard: Callable[[], Any] | None = None,
+) -> Advice:
+    """`agent` picks the move, and `estimator` gives the estimates. A solver has none where the
+    count fails, so `if_too_hard` may load another estimator for that case."""
     position = Position(board)
     try:
         chances, exact = mine_probabilities(position, total), True
@@ -40,6 +46,8 @@ def advise(board: np.ndarray, total: int, agent: Any, estimator: Any) -> Advice:
         raise InputError("the position has no hidden cell")
     safe, mines = chances == 0, chances == 1
 
+    agent = as_agent(agent)
+    estimator = as_agent(if_too_hard() if if_too_hard and not exact else estimator)
     boards, totals = board[None], np.array([total])
     # An estimate must never look like a proof.
     estimates = np.clip(estimated_risks(estimator, boards, totals), 1e-6, 1 - 1e-6)

@@ -9,6 +9,7 @@ import numpy as np
 
 from gridq.sudoku.grid import Grid, are_solutions, as_grid, find_clash, grid_of, is_solution
 from gridq.sudoku.puzzles.formats import Entry
+from gridq.sudoku.puzzles.generator import after_forced_moves
 from gridq.sudoku.puzzles.solver import BUDGET, OUT_OF_BUDGET, first_solutions
 from gridq.sudoku.rules import Sudoku
 
@@ -32,6 +33,14 @@ class Answer(NamedTuple):
 def verdict(board: np.ndarray, grid: Grid | str | None = None, budget: int = BUDGET) -> Answer:
     """What the solver alone says of one (size, size) board, in the words of `gridq solve`."""
     return _search([Entry("the board", np.asarray(board))], grid_of(board, grid), budget)[0]
+
+
+def by_forced_moves(entry: Entry, grid: Grid) -> Answer | None:
+    """The answer, if each move on the way to it is forced."""
+    if entry.problem or find_clash(entry.board, grid):
+        return None
+    board = after_forced_moves(entry.board.ravel(), grid).reshape(grid.shape)
+    return Answer(entry, "solved", "", board) if is_solution(board, entry.board, grid) else None
 
 
 def solve(
@@ -94,11 +103,13 @@ def _answer(entry: Entry, board: np.ndarray, count: int, grid: Grid, budget: int
 def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid) -> list[Sudoku]:
     """Play each puzzle. With `search` to fall back on, spend little time on hopeless games."""
     from gridq.sudoku.agents import as_agent, options_of
-    from gridq.sudoku.task import game_for, grid_argument
+    from gridq.sudoku.task import game_for, play_out
 
-    agent, told = copy(as_agent(agent)), grid_argument(grid)
+    agent = copy(as_agent(agent))
     longest, budgets = agent.rounds, iter(ROUNDS)
     games = [game_for(agent, answer.entry.board, grid) for answer in answers]
+    if getattr(agent, "remembers", False):  # so no game may leave the batch early
+        play_out(agent, games)
 
     def goes_on(game: Sudoku, answer: Answer) -> bool:
         # Under strict rules a digit stays, so one that is not in the only solution has lost.
@@ -111,9 +122,9 @@ def _play(agent: "SudokuAgent", answers: list[Answer], search: bool, grid: Grid)
         playing = list(compress(playing, forced)) or playing
         if search and longest and not any(forced):
             agent.rounds = min(longest, next(budgets, ROUNDS[-1]))
-            moves = list(map(_best_moves, playing, agent.values(*_seen(playing), **told)))
+            moves = list(map(_best_moves, playing, agent.values(*_seen(playing), grid)))
         else:
-            moves = agent.act(*_seen(playing), **told)[:, None].tolist()
+            moves = agent.act(*_seen(playing), grid)[:, None].tolist()
         for game, actions in zip(playing, moves, strict=True):
             for action in actions:
                 game.step(action)
