@@ -6,31 +6,20 @@ It is no security sandbox: the agent's code can do whatever the user can.
 
 import multiprocessing
 import os
-import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from inspect import Parameter, Signature, signature
-from multiprocessing.connection import Connection
+from inspect import Signature
 from pathlib import Path
-from threading import Thread, Timer
+from threading import Timer
 from types import ModuleType, SimpleNamespace
 from typing import Any, Self
+from unittest.mock import patch
 
-import numpy as np
+from gridq.tools.marking import worker
+from gridq.tools.marking.worker import AgentError
 
-from gridq._support.user_code import user_agent
-from gridq.errors import InputError
-
-ATTRIBUTES = ("name", "game", "aid", "strict", "time_limit", "discount", "rewards")
-METHODS = ("act", "values", "preferences", "parts")
 SLOW_IMPORTS = ("torch", "lightning")
-
-
-class AgentError(Exception):
-    """An agent from a file failed. The message is one line that says how."""
 
 
 class Isolation:
@@ -46,9 +35,11 @@ class Isolation:
         forks = "forkserver" in multiprocessing.get_all_start_methods()
         self.context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
         if forks:  # an import that takes seconds is then made once, and not once for each agent
-            code = [file.read_bytes() for file in files]
+            folders = {file.parent for file in files}
+            beside = [x for folder in folders for x in folder.glob("*.py") if x.is_file()]
+            code = [x.read_bytes() for x in beside if os.access(x, os.R_OK)]
             wanted = [name for name in SLOW_IMPORTS if any(name.encode() in x for x in code)]
-            self.context.set_forkserver_preload([__name__, *wanted])
+            self.context.set_forkserver_preload([worker.__name__, *wanted])
 
     def __enter__(self) -> Self:
         return self
@@ -97,11 +88,13 @@ class _Turn:
     def __init__(self, owner: object, context: Any, source: str, seconds: float) -> None:
         self.owner, self.seconds, self.left = owner, seconds, seconds
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, source))
-        # Hidden, or the new process would run the user's script again, `compare` and all.
+        self.process = context.Process(target=worker.serve, args=(theirs, source))
+        # The user's script is hidden, or the new process would run it again, `compare` and all.
+        # So is the user's folder, where a random.py would be taken for Python's own.
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            self.process.start()
+            with patch.dict(os.environ, PYTHONSAFEPATH="1"):
+                self.process.start()
         finally:
             sys.modules["__main__"] = script
         theirs.close()
@@ -126,97 +119,10 @@ class _Turn:
         return answer
 
     def kill(self) -> None:
-        _kill_group(self.process.pid)
+        worker.kill_group(self.process.pid)
         self.process.kill()
 
     def close(self) -> None:
         self.kill()
         self.process.join()
         self.pipe.close()
-
-
-def _kill_group(leader: int) -> None:
-    with suppress(AttributeError, OSError):  # Windows has no groups, or this one is empty
-        os.killpg(leader, signal.SIGKILL)
-
-
-# The rest runs in the agent's process.
-
-
-def _serve(pipe: Connection, source: str) -> None:
-    if hasattr(os, "setsid"):
-        os.setsid()  # a group of its own, so that whatever it starts ends with it
-    Thread(target=_end_with_parent, daemon=True).start()
-    os.dup2(2, 1)  # stdout is for results alone
-    sys.stdout = sys.stderr
-    pipe.send("ready")
-    agent = None
-    with suppress(EOFError):
-        while True:
-            method, arguments, named = pipe.recv()
-            try:
-                agent = user_agent(source) if agent is None else agent
-                pipe.send(_answer(agent, method, arguments, named))
-            except BaseException as error:
-                unwritten = isinstance(error, NotImplementedError) and method in METHODS[1:]
-                pipe.send(NotImplementedError() if unwritten else AgentError(_told(error, source)))
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    _kill_group(os.getpid())
-    os._exit(1)
-
-
-def _answer(agent: Any, method: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
-    """Only plain data goes back, as the other process knows none of the agent's classes."""
-    if method == "describe":
-        attributes = {x: getattr(agent, x) for x in ATTRIBUTES if hasattr(agent, x)}
-        methods = {x: getattr(agent, x) for x in METHODS if callable(getattr(agent, x, None))}
-        return (
-            type(agent).__name__,
-            {name: x if _is_plain(x) else str(x) for name, x in attributes.items()},
-            {name: _plain_signature(x) for name, x in methods.items()},
-        )
-    if method == "reseed":
-        if hasattr(agent, "reseed"):
-            agent.reseed(*arguments)
-        return None
-    answer = getattr(agent, method)(*arguments, **named)
-    if method == "parts":
-        return {str(name): _numbers(part, method) for name, part in answer.items()}
-    return _numbers(answer, method)
-
-
-def _is_plain(value: Any) -> bool:
-    return type(value).__module__.partition(".")[0] in ("builtins", "numpy", "gridq")
-
-
-def _plain_signature(method: Callable[..., Any]) -> Signature:
-    return Signature(
-        [
-            Parameter(x.name, x.kind, default=x.empty if x.default is x.empty else None)
-            for x in signature(method).parameters.values()
-        ]
-    )
-
-
-def _numbers(answer: Any, method: str) -> np.ndarray:
-    with suppress(ValueError):  # `tolist` also takes a tensor from any device
-        numbers = np.array(answer.tolist() if hasattr(answer, "tolist") else answer)
-        if numbers.dtype.kind in "biuf":
-            return numbers
-    raise InputError(f"{method} must return an array of numbers, not {answer!r:.60}")
-
-
-def _told(error: BaseException, source: str) -> str:
-    """What went wrong, and on which line of the files in the agent's folder."""
-    files = set(Path(source.rpartition(":")[0]).resolve().parent.glob("*.py"))
-    ours = isinstance(error, InputError)
-    raised = (error.__cause__ or error) if ours else error
-    frames = traceback.extract_tb(raised.__traceback__)
-    theirs = [x for x in frames if Path(x.filename).resolve() in files]
-    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-    return f"{str(error) if ours else repr(error):.300}{place}"

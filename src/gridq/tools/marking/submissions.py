@@ -14,7 +14,8 @@ from gridq.errors import InputError
 from gridq.evaluation.adapter import as_player
 from gridq.evaluation.rollout import check_game
 from gridq.games import all_games, find_game
-from gridq.tools.marking.isolation import AgentError, Isolation
+from gridq.tools.marking.isolation import Isolation
+from gridq.tools.marking.worker import AgentError
 
 LONGEST_TEXT = 400  # characters of a name or an error
 
@@ -23,8 +24,11 @@ def is_submission(source: object) -> bool:
     return isinstance(source, str) and names_a_class(source)
 
 
-def expanded(sources: Sequence[Source]) -> Iterator[Source]:
-    """A shell leaves `*/agent.py:Agent` as it is, since no file's name ends in the class."""
+def expanded(sources: Sequence[Source]) -> Iterator[Any]:
+    """A shell leaves `*/agent.py:Agent` as it is, since no file's name ends in the class.
+
+    A folder that lacks the file is a submission too, which has failed.
+    """
     for source in sources:
         pattern, _, name = str(source).rpartition(":") if is_submission(source) else ("", "", "")
         if not has_magic(pattern) or Path(pattern).is_file():
@@ -33,9 +37,16 @@ def expanded(sources: Sequence[Source]) -> Iterator[Source]:
         if not (files := sorted(map(Path, glob(pattern)))):
             raise InputError(f"no file matches {pattern}")
         folders = {x for x in map(Path, glob(str(Path(pattern).parent))) if x.is_dir()}
-        for folder in sorted(folders - {file.parent for file in files}):
-            say(f"gridq: {folder} has no {Path(pattern).name}, so it is left out")
         yield from (f"{file}:{name}" for file in files)
+        for folder in sorted(folders - {file.parent for file in files}):
+            if not folder.name.startswith("__"):  # __pycache__ and __MACOSX are nobody's
+                yield _missing(folder / Path(pattern).name, name)
+
+
+def _missing(file: Path, name: str) -> Loaded:
+    deeper = min(file.parent.rglob(file.name), default=None)
+    found = f", only {deeper.relative_to(file.parent)}" if deeper else ""
+    return _failed(name, f"{file}:{name}", InputError(f"its folder has no {file.name}{found}"))
 
 
 def files_of(sources: Sequence[object]) -> list[Path]:
