@@ -169,7 +169,8 @@ def test_a_value_that_looks_ahead_is_never_shown_as_a_risk(gridq):
     optimal.parts = lambda boards, mines: {"risk": np.full((1, 6), 0.25)}
     assert record_of(text, 2, optimal)["agent_estimate"][1] == [0.25] * 3
     out = hint_on(gridq, text, 2, "--agent", "minesweeper-optimal")
-    assert "Estimates of minesweeper-hindsight" in out
+    assert "Estimates" not in out
+    assert "Estimates of minesweeper-dqn" in hint_on(gridq, text, 2, "--agent", "minesweeper-dqn")
 
 
 def test_the_record_holds_every_warning_that_the_command_gives(gridq, monkeypatch):

@@ -23,6 +23,7 @@ from gridq.sudoku.task import GeneratedPuzzles, play_out
 from gridq.tools.puzzles.solving import ROUNDS, solve
 
 PUZZLES = [to_line(GeneratedPuzzles("test")[number]) for number in range(3)]
+EASY = "..3.2.6..9..3.5..1..18.64....81.29..7.......8..67.82....26.95..8..2.3..9..5.1.3.."
 CLASH = "5...5" + "." * 76
 IMPOSSIBLE = "12345678." + "........9" + "." * 63
 
@@ -53,6 +54,29 @@ def test_search_finishes_what_a_weak_agent_cannot_and_says_so(gridq):
     status, out, _ = gridq(*command, "--no-search")
     assert status == 1 and out.startswith("#") and "stuck" in out
     assert not json.loads(gridq("solve", PUZZLES[0], "--json")[1])["searched"]
+
+
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [
+        ("solve", EASY),
+        ("hint --mines 3", "11??\n????\n????"),
+        ("create --agent sudoku-search --difficulty easy", ""),
+    ],
+)
+def test_a_command_that_needs_no_network_imports_no_torch(command, text):
+    code = "import sys, gridq.cli; sys.exit(gridq.cli.main(sys.argv[1:]) or 'torch' in sys.modules)"
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    words = [sys.executable, "-c", code, *command.split()]
+    subprocess.run(words, input=text, env=env, text=True, check=True)
+
+
+def test_easy_puzzles_are_answered_as_the_network_would_answer_them(gridq):
+    for lines in ([EASY], [EASY, CLASH, PUZZLES[0], EASY]):
+        Path("p.txt").write_text("\n".join(lines))
+        assert gridq("solve", "p.txt", "--json") == gridq(
+            "solve", "p.txt", "--json", "--device=cpu"
+        )
 
 
 def test_search_alone_imports_no_torch_and_names_the_solutions_that_it_skips():

@@ -19,7 +19,7 @@ from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.evaluation.rollout import require
 from gridq.games import all_games
-from gridq.minesweeper.agents import MinesweeperAgent
+from gridq.minesweeper.player import MinesweeperAgent
 from gridq.minesweeper.rules import HIDDEN
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.solvers.optimal import OptimalAgent
@@ -52,17 +52,19 @@ def run(arguments: Namespace) -> None:
     name = arguments.agent or DEFAULT_AGENT
     loaded = load(name, 0, arguments.network, arguments.device)
     agent = require(loaded.agent, name, MinesweeperAgent)
-    judge, estimator = name, agent
-    if isinstance(agent, ExactAgent | OptimalAgent):
-        judge = DEFAULT_ESTIMATOR
-        estimator = require(load(judge, device=arguments.device).agent, judge, MinesweeperAgent)
-    advice = advise(seen.board, total, agent, estimator)
+    solves = isinstance(agent, ExactAgent | OptimalAgent)
+
+    def estimator() -> Any:
+        return load(DEFAULT_ESTIMATOR, device=arguments.device).agent if solves else agent
+
+    # Beside a solver's exact chances only JSON has estimates, so text need not wait for a network.
+    advice = advise(seen.board, total, agent, estimator() if arguments.json else agent, estimator)
     if arguments.json:
         print(json.dumps({"agent": name} | as_record(seen, total, advice)))
         return
 
     width = max(shutil.get_terminal_size().columns, 20)
-    show_boards(seen, advice, total, judge, width)
+    show_boards(seen, advice, total, None if solves else name, width)
     for label, cells in (("Certainly safe", advice.safe), ("Certainly mines", advice.mines)):
         tell(f"{label} (row, column): {listed(cells)}", width)
     for warning in analysis_warnings(seen, advice):
@@ -95,14 +97,14 @@ def read(path: str, mines: int | None) -> tuple[Seen, int]:
         raise
 
 
-def show_boards(seen: Seen, advice: Advice, total: int, judge: str, width: int) -> None:
-    """The chances and the estimates; where those had to be cut up, the board in one piece too."""
+def show_boards(seen: Seen, advice: Advice, total: int, judge: str | None, width: int) -> None:
+    """The chances, and any estimates of `judge`; if they were cut up, the whole board too."""
     tell(f"Chance of a mine, {total} in all: {'exact' if advice.exact else 'ESTIMATES'}", width)
     tell("Rows and columns count from 1, from the top left.", width)  # whatever the file's labels
     if seen.flags.any():
         tell("F is your flag: alone on a certain mine, and F! on a safe cell.", width)
     show(draw(labels(seen, advice, advice.chances, proofs=True), 4, advice.move, width))
-    if advice.exact:
+    if advice.exact and judge:
         tell(f"Estimates of {judge}", width)
         show(draw(labels(seen, advice, advice.estimates, proofs=False), 4, advice.move, width))
     if seen.board.shape[1] > fitting(4, width):

@@ -5,31 +5,56 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.sudoku.grid import Grid, as_grid, to_line
 from gridq.sudoku.puzzles.formats import Entry, read_puzzles
-from gridq.tools.puzzles.solving import AT_ONCE, Answer, solve
+from gridq.tools.puzzles.solving import AT_ONCE, Answer, by_forced_moves, solve
 
 if TYPE_CHECKING:
     from gridq.sudoku.agents import SudokuAgent
 
-SEARCH = "sudoku-search"
+DEFAULT, SEARCH = "sudoku-hindsight", "sudoku-search"
+BY_RULE = "forced moves are played by rule"
 LONG_SECONDS = 10
 
 
 def run(arguments: Namespace) -> int:
-    name = arguments.agent or "sudoku-hindsight"
-    grid, agent = as_grid(arguments.grid), load_player(name, arguments)
-    source = Source(arguments.puzzles, grid, advise=agent is not None and not arguments.no_search)
+    name, grid, search = (
+        arguments.agent or DEFAULT,
+        as_grid(arguments.grid),
+        not arguments.no_search,
+    )
+    if name == SEARCH and not search:
+        raise InputError(f"{SEARCH} does nothing but search: leave out --no-search")
+    plays, aid = name != SEARCH or bool(arguments.network), BY_RULE
+    source = Source(arguments.puzzles, grid, advise=plays and search)
+
+    def answers() -> Iterator[Answer]:
+        nonlocal aid
+        entries, agent = iter(source), None
+        if name == DEFAULT and not (arguments.network or arguments.device):
+            # It plays forced moves by rule, so easy puzzles need not wait for its network.
+            for entry in entries:
+                if not (answer := by_forced_moves(entry, grid)):
+                    entries = chain([entry], entries)
+                    break
+                yield answer
+            else:
+                return
+        if plays:
+            aid = (agent := load_player(name, arguments)).aid
+        yield from solve(entries, agent, search, grid)
+
     count = solved = searched = unreadable = 0
     drawn = sys.stdout.isatty() and not arguments.json
-    for answer in solve(source, agent, search=not arguments.no_search, grid=grid):
+    for answer in answers():
         source.advise_if_long()
         note = answer.message
-        if answer.searched and agent is not None:
+        if answer.searched and plays:
             note = "; ".join(filter(None, (note, "search was needed")))
         note = note and " ".join(f"{answer.entry.place}: {note}".splitlines())
         if drawn:
@@ -48,19 +73,14 @@ def run(arguments: Namespace) -> int:
     if unreadable == count:
         return 2
     how = f" by {name}, a solver"
-    if agent is not None:
-        aid = f" ({agent.aid})" if agent.aid else ""
+    if plays:
+        aid = aid and f" ({aid})"
         how = f": {solved - searched:,} by {name} without search{aid}, {searched:,} with search"
     say(f"Solved {solved:,} of {count:,}{how}.")
     return int(solved < count)
 
 
-def load_player(name: str, arguments: Namespace) -> "SudokuAgent | None":
-    """None for search alone, which must not wait for torch."""
-    if name == SEARCH and arguments.no_search:
-        raise InputError(f"{SEARCH} does nothing but search: leave out --no-search")
-    if name == SEARCH and not arguments.network:
-        return None
+def load_player(name: str, arguments: Namespace) -> "SudokuAgent":
     from gridq.catalog import load
     from gridq.evaluation.rollout import require
     from gridq.sudoku.agents import SudokuAgent
