@@ -47,7 +47,6 @@ class Episode(NamedTuple):
     costs: Mapping[str, float] = {}  # the chance of winning that its moves gave away, by cause
     mistakes: Sequence[Mistake] = ()
     dead_end: Mapping[str, float] = {}  # figures on the first move that left no way to win
-    weight: float = 1.0  # all games count alike
 
     def sums(self) -> dict[str, float]:
         """What is to be added up over the games. A mean over moves is a ratio of two such sums."""

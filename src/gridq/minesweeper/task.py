@@ -33,7 +33,6 @@ class MinesweeperTask:
     seed: int = 0
     judge_losses: bool = False  # split them into forced and avoidable, at one count a loss
     no_guess: bool = False  # every board starts opened, and logic alone clears it
-    hasty: bool = False  # measure by the exact risks where perfect play would take a minute
     game = "minesweeper"
     keeps_rows = True  # for an agent that remembers
     values_mean = (
@@ -79,11 +78,6 @@ class MinesweeperTask:
             return ""
         met = "all" if share > 0.995 else f"{share:.0%}"
         return f"{own} has only {self.layouts:,} layouts, so training may have met {met} of them"
-
-    def on(self, board: str) -> "MinesweeperTask":
-        """Its like on one of a report's other boards."""
-        other = Board.parse(board, self.board.first_click)
-        return self if other == self.board else replace(self, board=other, hasty=True)
 
     def new_game(self, number: int) -> Minesweeper:
         rng = np.random.default_rng(derive_seed("mines", self.split, self.seed, number))
@@ -134,7 +128,7 @@ class MinesweeperTask:
 
     def has_optimum(self, quick: bool = False) -> bool:
         """No-guess boards have none to measure by, as their layouts are not all equally likely."""
-        slow = (quick or self.hasty) and self.layouts > QUICK_LAYOUTS
+        slow = quick and self.layouts > QUICK_LAYOUTS
         return bool(self.optimal_agent) and not (self.no_guess or slow)
 
     def episodes(self, agent: MinesweeperAgent, numbers: Sequence[int]) -> list[Episode]:
@@ -150,7 +144,7 @@ class MinesweeperTask:
     def picture(self, agent: MinesweeperAgent) -> Image:
         return picture(agent, self.board, self.has_optimum(quick=True))
 
-    # The next four need the solvers, which are slow to import.
+    # The rest of the measures need the solvers, which are slow to import.
 
     def optimum(self) -> float | None:
         """The share of games that perfect play wins, if that is in reach."""
