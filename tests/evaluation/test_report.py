@@ -85,7 +85,7 @@ def test_score_has_an_interval_and_a_paired_difference():
     assert contest.rows[0]["mean_score_ci"] == pytest.approx([5050 - 575.7, 5050 + 575.7], abs=0.1)
     assert column(contest.rows, "score over it") == ["", "+208.5 (+191.2 to +225.8)"]
     assert hold_contest(players(), Tiles(), 99).rows[1]["score_difference_ci"] is None
-    assert headline(players(), contest).startswith("blind clearly has the best score")
+    assert headline(players(), contest).startswith("“blind” clearly has the best score")
 
 
 class Coins(Doors):
@@ -107,8 +107,10 @@ def test_the_headline_seldom_tells_equal_agents_apart():
 def test_the_headline_names_all_who_may_be_the_best_and_no_other():
     rivals = [player("weak", 0.2), player("a", 0.9), player("b", 0.9)]
     said = headline(rivals, hold_contest(rivals, Coins(), 200))
-    assert re.match("(a or b|b or a) has the best win rate", said)
-    assert headline(rivals[:2], hold_contest(rivals[:2], Coins(), 200)).startswith("a clearly has")
+    assert re.match("(“a” or “b”|“b” or “a”) has the best win rate", said)
+    assert headline(rivals[:2], hold_contest(rivals[:2], Coins(), 200)).startswith(
+        "“a” clearly has"
+    )
 
 
 def test_the_report_opens_with_the_table_and_curves_and_plays_only_the_boards_asked_for(
@@ -323,7 +325,7 @@ def test_sudoku_leads_with_cells_filled_and_an_older_runs_score_stands_apart():
     ]
 
 
-def test_a_run_that_began_with_trained_weights_says_so_and_shares_no_chart_with_a_new_one(gridq):
+def test_a_run_that_began_with_trained_weights_says_so_and_shares_no_chart_with_a_new_one():
     settings = TINY["minesweeper-tabular"] | {"steps": 2}
     new, warm = (
         train("minesweeper-tabular", settings, init=init).folders.last
@@ -332,7 +334,8 @@ def test_a_run_that_began_with_trained_weights_says_so_and_shares_no_chart_with_
     for panel, (line,) in curve_panels([load(new), load(warm)], {}).items():
         assert ("further" in panel.x_label) == ("from minesweeper-tabular-7x7" in line.label)
     assert {row["init"] for row in curve_rows(load(warm))} == {"minesweeper-tabular-7x7"}
-    assert gridq("compare", new, warm, "--games=1", "--board=8x8/3")[1].count("tabular-7x7") == 1
+    rows = package.compare([new, warm], games=1, board="8x8/3")["results"]
+    assert column(rows, "started from") == ["", "minesweeper-tabular-7x7"]
 
 
 def test_stages_are_marked_where_they_begin_in_moves_or_in_games():

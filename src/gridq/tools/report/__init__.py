@@ -47,12 +47,12 @@ def write_report(
     values = values_table(found)
     page = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).substitute(
         headline=escape(headline(players, last)),
-        results=_table(first, f"{interval_note(last.rows)} {meanings(first)}"),
+        results=_table(first, interval_note(last.rows)),
         curves="<h2>Learning curves</h2>" * bool(curves) + _figures(curves),
         losses=losses_html(found),
         charts=_figures(drawn),
         tables="".join(map(_table, more)) + _table(_agents(players)),
-        values=_table(values, meanings(values)) if values.cells else "",
+        values=_table(values) if values.cells else "",
         mistakes=mistakes_html(found),
         board=escape(last.title),
         legend=escape(legend(last.task, players)),
@@ -105,6 +105,7 @@ def _agents(players: list[Loaded]) -> Table:
 
 def _table(table: Table, note: str = "") -> str:
     caption, wide = escape(table.caption), ' class="wide"' * (len(table.header) > 8)
+    note = f"{note} {meanings(table)}".strip()
     head = "".join(f'<th scope="col">{escape(text)}</th>' for text in table.header)
     body = "".join(
         f'<tr><th scope="row">{escape(first)}</th>'

@@ -15,7 +15,7 @@ from gridq.tools.results.tables import Row, board_title, label_of, with_figures
 
 BAND = " A line is the mean over seeds, in its 95% interval; faint lines are single runs."
 CAPTIONS = {
-    "validation": "These are not the games of the table, so the figures differ by chance.",
+    "validation": "These are other games than those of the results, so the figures differ.",
     "training": "These games include random moves.",
 }
 
@@ -70,7 +70,7 @@ def series_charts(rows: list[Row]) -> Iterator[Chart]:
 
 
 def _label(row: Row) -> str:
-    return label_of(row["agent"], row.get("failed", 0))
+    return label_of(row["agent"], row.get("failed", 0), row.get("init"))
 
 
 def _slug(words: str) -> str:

@@ -53,11 +53,12 @@ def _table(rows: list[Row], board: str, scores: bool) -> str:
     _, header, cells = table_of("", measure_columns(played, scores, "the baseline"))
     wraps = max(len(line[0]) for line in cells) > LONG_NAME
     first, start = (r"p{0.2\linewidth}", r"\raggedright ") if wraps else ("l", "")
+    size = r"\scriptsize" if len(header) > 6 else r"\footnotesize"
     lines = [[start + escape(name), *map(_stacked, rest)] for name, *rest in cells]
     return "\n".join(
         [
             r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\centering{size}\setlength{{\tabcolsep}}{{2pt}}",
             rf"\caption{{{escape(f'{caption} {interval_note(rows)}')}}}",
             rf"\begin{{tabular}}{{{first}{'r' * (len(header) - 1)}}}",
             r"\toprule",
@@ -75,6 +76,6 @@ def _stacked(text: str) -> str:
     """A narrow cell of several lines, with any interval under its figure, and true minus signs."""
     figure, interval = re.findall(r"(.*?)(?: \((\S+ to \S+)\))?$", text)[0]
     lines = [escape(line) for line in wrap(figure, 11, break_long_words=False)]
-    lines += [rf"{{\scriptsize[{interval.replace(' to', ',')}]}}"] if interval else []
+    lines += [rf"{{\scriptsize[{escape(interval).replace(' to', ',')}]}}"] if interval else []
     stack = r"\\".join(re.sub(r"-(?=\d)", "$-$", line) for line in lines)
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stack}\end{{tabular}}" if lines[1:] else stack

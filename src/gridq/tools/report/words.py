@@ -8,9 +8,11 @@ from gridq.tools.compare.boards import Contest
 from gridq.tools.results.tables import Table, label_of
 
 MOST_NAMES = 5  # in the sentence
-TERMS = {  # by a part of a table's heading or caption
+TERMS = {  # by a part of a table's rules, headings or names
+    "minesweeper-optimal": "minesweeper-optimal plays perfectly, so only luck can beat it.",
     "strict": "Under strict rules, only legal moves may be played and none is taken back.",
     "reference": "Under reference rules, the original's, an agent may overwrite its own digits.",
+    "started from": "A run that started from another agent began with its trained weights.",
     "refused moves": "A refused move breaks a rule: it changes nothing, and uses up a turn.",
     "up to": "Boards that differ only by relabelling or symmetry count as one.",
     "forced losses": "A loss is avoidable if some cell was provably safe, and otherwise forced.",
@@ -24,7 +26,8 @@ TERMS = {  # by a part of a table's heading or caption
 
 
 def meanings(table: Table) -> str:
-    words = " ".join([table.caption.partition("rules:")[2], *table.header])
+    rules = table.caption.partition("rules:")[2]
+    words = " ".join([rules, *table.header, *({x[0] for x in table.cells} & TERMS.keys())])
     return " ".join(meaning for term, meaning in TERMS.items() if term in words)
 
 
@@ -33,7 +36,7 @@ def headline(players: list[Loaded], contest: Contest) -> str:
     # The perfect player, where `compare` added it, is a yardstick and no rival.
     rivals = {x.name: x for x in players if x.name in contest.results}
     rows = {row["agent"]: row for row in contest.rows if row["agent"] in rivals}
-    names = {name: label_of(name, row.get("failed", 0)) for name, row in rows.items()}
+    names = {name: label_of(f"“{name}”", row.get("failed", 0)) for name, row in rows.items()}
     if not rows:
         return f"Every agent failed on “{contest.title}”."
     if len(rows) == 1:

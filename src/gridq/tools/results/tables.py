@@ -92,13 +92,8 @@ def agents_table(players: list[Loaded]) -> Table:
         named = player.source == "shipped" or player.source.endswith(file)
         return player.source if named else f"{player.source} ({file})"
 
-    columns = {
-        "agent": [player.name for player in players],
-        "from": list(map(source, players)),
-        "started from the weights of": [player.init or "" for player in players],
-        "help in play": [player.agent.aid or "none" for player in players],
-    }
-    return table_of("Agents", columns)
+    cells = [[player.name, source(player), player.agent.aid or "none"] for player in players]
+    return Table("Agents", ["agent", "from", "help in play"], cells)
 
 
 def board_tables(rows: list[Row], board: str = "") -> list[Table]:
@@ -134,6 +129,7 @@ def measure_columns(rows: list[Row], scores: bool, baseline: str) -> dict[str, l
     return {
         "method" if methods else "agent": [row["agent"] for row in rows],
         "rules": if_they_differ([row["rules"] for row in rows]),
+        "started from": [row.get("init", "") for row in rows],
         "wins": [f"{row['wins']:,}" for row in rows if not methods],
         "runs": [str(len(row["runs"])) for row in methods],
         "failed": [str(row["failed"]) for row in methods],
