@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from html import escape
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -54,6 +55,7 @@ def look_closer(
 def _diagnose(player: Loaded, task: Any, games: int, seed: int) -> Diagnosis:
     """On the task's first boards. A method's runs share them, so its figures have no interval."""
     runs, exams = player.runs or [player], list[Exam]()
+    task = replace(task, hasty=True) if hasattr(task, "hasty") else task  # or 7x7/5 takes minutes
     for turn, run in enumerate(runs):
         run.agent.reseed(seed)
         if hasattr(task, "examine") or task.game in all_games():
