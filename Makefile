@@ -2,14 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 GRIDQ := $(BIN)/gridq
+PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 # The pinned torch has builds for these alone. A .venv with another Python, or no pip, is made again.
 USABLE := import sys; (3, 11) <= sys.version_info < (3, 15) or \
 	sys.exit("gridq needs Python 3.11 to 3.14: name one, as in make install PYTHON=python3.13")
 CONFIGS := $(basename $(notdir $(wildcard configs/*.yaml configs/*/*.yaml)))
 
-.PHONY: help install demo train-sudoku train-minesweeper compare play tensorboard test lint \
-	benchmark studies results pretrained gpu-check
+.PHONY: help install demo train-sudoku train-minesweeper compare play tensorboard test test-all \
+	lint benchmark studies results pretrained gpu-check
 MAKEFLAGS += --no-print-directory
 
 help: ## this list
@@ -56,8 +57,11 @@ play: install ## play both games in a browser, beside the agents
 tensorboard: install ## show every run's curves
 	@$(BIN)/tensorboard --logdir logs $(ARGS)
 
-test: .venv/.dev ## run the tests, in two processes (ARGS="-n 0" for one)
-	@$(BIN)/python -m pytest -q -n 2 --dist worksteal $(ARGS)
+test: .venv/.dev ## run the quick tests, in two processes (ARGS="-n 0" for one)
+	@$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: .venv/.dev ## run the slow ones too: compiling, export, browser, Dask, DDP, wheel
+	@$(PYTEST) $(ARGS)
 
 lint: .venv/.dev ## run ruff and mypy
 	@$(BIN)/ruff check .

@@ -169,7 +169,11 @@ def count_step(
     """The means over `steps` steps after the first two, under a Trainer."""
     count = Count(lines)
     module, precision = small_module(config, {"trainer.compile": compile} | (settings or {}))
-    for network in () if compile else filter(None, (module.network, module.target)):
+    for network in (
+        ()
+        if compile
+        else filter(None, (module.network, getattr(module.algorithm, "target_network", None)))
+    ):
         count.watch(network)
     stance = torch.compiler.set_stance(force_backend=count.backend()) if compile else nullcontext()
     with ExitStack() as counting, as_on_a_gpu(count), stance:

@@ -15,25 +15,20 @@ from gridq import checkpoints, cli
 from gridq._support.folders import RunFolders
 
 RUNS = Path("sweeps", "pretrained")  # apart from the user's runs, which `compare` picks up
-# Each run starts from the weights of the one before it.
-STAGES = {
+# Each run starts from the weights of the one before it. Stages could not change the method.
+CONFIGS = {
     "minesweeper-tabular": ["minesweeper-tabular"],
     "minesweeper-tabular-7x7": ["minesweeper-tabular-7x7"],
     "minesweeper-tabular-tuned": ["minesweeper-tabular-tuned"],
-    "minesweeper-dqn": [
-        "minesweeper-dqn",
-        "minesweeper-dqn-long",
-        "minesweeper-dqn-large",
-        "minesweeper-dqn-guesses",
-    ],
+    "minesweeper-dqn": ["minesweeper-dqn-full"],
     "minesweeper-hindsight": [
         "minesweeper-hindsight-long",
         "minesweeper-hindsight-adviser",
         "minesweeper-hindsight-adviser-large",
     ],
     "sudoku-reference": ["sudoku-reference"],
-    "sudoku-conv": ["sudoku-conv-long"],
-    "sudoku-selfplay": ["sudoku-selfplay-long", "sudoku-selfplay-mix"],
+    "sudoku-conv": ["sudoku-conv-full"],
+    "sudoku-selfplay": ["sudoku-selfplay-full"],
     "sudoku-dqn": ["sudoku-dqn"],
     "sudoku-hindsight": ["sudoku-hindsight"],
 }
@@ -44,7 +39,7 @@ def remake(agent: str, settings: list[str], into: Path) -> int:
     run = f"trial-{crc32(repr(settings).encode()):08x}" if settings else "shipped"
     start: list[str] = []
     RUNS.mkdir(parents=True, exist_ok=True)
-    for config in STAGES[agent]:
+    for config in CONFIGS[agent]:
         with contextlib.chdir(RUNS):
             command = ["train", config, f"--run={run}", "--resume-or-start", *start, *settings]
             if status := cli.main(command):
@@ -57,7 +52,7 @@ def remake(agent: str, settings: list[str], into: Path) -> int:
 
 def ship(agent: str, best: Path, into: Path) -> None:
     """Copy the agent, which names the config before its own in place of that run's folder."""
-    saved, (*earlier, _) = checkpoints.load(best), STAGES[agent]
+    saved, (*earlier, _) = checkpoints.load(best), CONFIGS[agent]
     into.mkdir(parents=True, exist_ok=True)
     checkpoints.save(saved | ({"init": earlier[-1]} if earlier else {}), into / f"{agent}.ckpt")
     print(into / f"{agent}.ckpt")
@@ -66,13 +61,13 @@ def ship(agent: str, best: Path, into: Path) -> None:
 def main(words: list[str]) -> int:
     names = next((words[:at] for at, word in enumerate(words) if word.startswith("-")), words)
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("agents", nargs="*", help=f"default: all of {', '.join(STAGES)}")
+    parser.add_argument("agents", nargs="*", help=f"default: all of {', '.join(CONFIGS)}")
     parser.parse_known_args(words)  # for --help; it would take a setting's value for an agent
     settings = words[len(names) :]
-    if unknown := [name for name in names if name not in STAGES]:
-        parser.error(f"{unknown[0]} is not shipped; choose from {', '.join(STAGES)}")
+    if unknown := [name for name in names if name not in CONFIGS]:
+        parser.error(f"{unknown[0]} is not shipped; choose from {', '.join(CONFIGS)}")
     into = Path("checkpoints", "remade" if settings else "pretrained")
-    return next(filter(None, (remake(agent, settings, into) for agent in names or STAGES)), 0)
+    return next(filter(None, (remake(agent, settings, into) for agent in names or CONFIGS)), 0)
 
 
 if __name__ == "__main__":

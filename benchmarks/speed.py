@@ -56,7 +56,9 @@ def bare_step(recipe: Any, steps: int) -> float:
             output = network(*batch)
             optimizer.zero_grad()
             sum(
-                x.mean() for x in (output.q, output.win, *output.drafts) if x is not None
+                x.mean()
+                for x in (output.q, output.win, output.fits, *output.drafts)
+                if x is not None
             ).backward()
             optimizer.step()
 

@@ -14,7 +14,7 @@ BUDGET = {"steps": UPDATES, "game.time_limit": 150, "validation.times": 1, "vali
 STEPS: dict[str, dict[str, Any]] = {
     "a network that keeps the board whole, trained as `sudoku-conv` is": {},
     "training games that start partly filled": {"game.start": "empty"},
-    "the bounded form of Q": {"network.bounded": False},
+    "the bounded form of Q": {"method": "squashed"},
     "lessons from the boards that it won": {"imitation.weight": 0, "network.fit": False},
     "a rule for the order of the cells: `sudoku-conv`": {"play.focus": 0},
 }

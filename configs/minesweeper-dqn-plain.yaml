@@ -1,5 +1,6 @@
 # The table's neural replacement: the same rewards and discount, and nothing else to learn from.
 kind: minesweeper
+method: textbook
 steps: 4500
 game: {board: 8x8/7, extra_mines: 7}
 network: {channels: 24, rounds: 4}

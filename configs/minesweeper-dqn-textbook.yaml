@@ -1,6 +1,7 @@
 # The DQN of every course: Adam, the Huber loss, a target network, epsilon-greedy moves, one click
 # a look and a discount of 0.9. It has the network and the rewards of minesweeper-dqn-plain.
 kind: minesweeper
+method: textbook
 steps: 6500
 game: {board: 7x7/6, extra_mines: 4}
 network: {channels: 24, rounds: 3}

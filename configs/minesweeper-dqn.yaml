@@ -1,5 +1,6 @@
 # Learns from rewards alone, with several clicks a look and Q in two factors. See docs/agents.md.
 kind: minesweeper
+method: two_factor
 steps: 3200
 game: {board: 8x8/9, extra_mines: 7}
 network: {channels: 32, rounds: 3, free_rounds: 4, win_value: true, win_head: true}

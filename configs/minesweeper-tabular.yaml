@@ -1,5 +1,6 @@
 # The original Q-table, exactly as docs/specification.md gives it. Do not tune this file.
 kind: minesweeper-table
+method: table
 steps: 90000
 log_every: 1000
 game: {board: 5x5/3}

@@ -1,13 +1,13 @@
 # The original's game, rewards and discount, with no mask. The network keeps the board whole.
 kind: sudoku
+method: bounded
 steps: 1400
 # Random play never earns the 1,000 for a full board, so games start from partly filled ones.
 game: {rules: reference, start: practice, pool: 5000, nearly_empty: 0.4}
-network: {name: conv, channels: 16, rounds: 4, bounded: true, fit: true}
+network: {name: conv, channels: 16, rounds: 4, fit: true}
 values: {squash: 20, advantage: 0.6}
 imitation: {weight: 8, batch_size: 12}
 learning:
-  loss: huber
   optimizer: muon
   learning_rate: 1.0e-2
   batch_size: 16

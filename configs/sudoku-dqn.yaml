@@ -1,5 +1,6 @@
 # Creates full boards under strict rules, from rewards alone. Q is the chance of winning.
 kind: sudoku
+method: textbook
 steps: 4500
 game:
   start: partial

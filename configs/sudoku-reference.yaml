@@ -1,5 +1,6 @@
 # The TensorFlow original, exactly as docs/specification.md gives it. Do not tune this file.
 kind: sudoku
+method: textbook
 steps: 100000
 log_every: 500
 game: {rules: reference, start: empty, time_limit: 500}

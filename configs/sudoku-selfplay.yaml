@@ -1,5 +1,6 @@
 # Fills empty and open boards. It learns from its own games: no solver, no generated grid.
 kind: sudoku
+method: selfplay
 steps: 1300
 game:
   start: own

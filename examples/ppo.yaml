@@ -1,5 +1,6 @@
 # The settings for ppo.py. A step is one update, and a rollout is 8 turns of all the games.
 kind: minesweeper
+method: textbook
 steps: 1500
 game: {board: 5x5/3}
 learning:

@@ -1,5 +1,6 @@
 # The settings for qr_dqn.py.
 kind: minesweeper
+method: textbook
 steps: 1500
 game: {board: 5x5/3}
 learning:

@@ -76,13 +76,33 @@ def curve(config, run, tag):
 
 def learner(config, settings=(), **own):
     """A tiny module with its data set up, outside any Trainer."""
-    chosen = TINY[config] | dict(settings)
+    chosen = tiny(config, "network" in own) | dict(settings)
     chosen = {
         key: x for key, x in chosen.items() if key not in ("log_every", "trainer.accelerator")
     }
     module, data = build(config, chosen, **own)
     data.build(torch.device("cpu"), rank=0)
     return module
+
+
+def batch_of(module):
+    """The next batch, with no Trainer."""
+    module.algorithm.fill_replay()
+    return module.data.next_batch()
+
+
+def by_hand(module):
+    """One step's loss, with no Trainer."""
+    batch = batch_of(module)
+    module.algorithm.before_update()
+    loss = module.training_step(batch, 0)
+    module.algorithm.updates += 1
+    return loss
+
+
+def tiny(config, own_network=False):
+    """Its tiny settings, less the sizes of the built-in network if that is not used."""
+    return {k: x for k, x in TINY[config].items() if not (own_network and k.startswith("network."))}
 
 
 def start(*words, **options):

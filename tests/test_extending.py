@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import TINY, flags
+from helpers import flags, tiny
 from stable_baselines3 import DQN
 
 
@@ -68,7 +68,7 @@ def test_a_wrong_output_shape_is_explained_before_a_run_exists(gridq):
     command = [
         "train",
         "minesweeper-dqn",
-        *flags(TINY["minesweeper-dqn"]),
+        *flags(tiny("minesweeper-dqn", own_network=True)),
         "--network",
         "net.py:Net",
     ]
@@ -85,7 +85,7 @@ def test_a_checkpoint_never_brings_in_the_users_file_by_itself(gridq):
     gridq(
         "train",
         "minesweeper-dqn",
-        *flags(TINY["minesweeper-dqn"]),
+        *flags(tiny("minesweeper-dqn", own_network=True)),
         *network,
         "--steps=2",
         "--run=a",

@@ -12,19 +12,22 @@ LAYERS = [
     {"errors", "seeds", "protocols", "scales"},
     {"display"},
     {"_support"},
-    {"migration"},
-    {"settings", "checkpoints"},
+    {"settings"},
     {"games"},
     {"config"},
     {"evaluation"},
-    {"catalog"},
     {"learning"},
-    {"envs"},
+    {"envs", "catalog"},
     {"runs", "minesweeper", "sudoku"},
     {"tools"},
     {"cli"},
     {"__main__"},
 ]
+PART_OF = {"migration": "config", "checkpoints": "config"}  # all three read what is stored
+
+
+def part_of(module):
+    return PART_OF.get(module.split(".")[1], module.split(".")[1])
 
 
 def module_name(path):
@@ -55,7 +58,7 @@ def test_each_part_imports_only_the_layers_below_it():
         (module, other)
         for module, others in IMPORTS.items()
         for other in others & IMPORTS.keys()
-        if (mine := module.split(".")[1]) != (theirs := other.split(".")[1])
+        if (mine := part_of(module)) != (theirs := part_of(other))
         and height[theirs] >= height[mine]
     ]
     assert upward == [("gridq.runs.run", "gridq.tools.results.notebook")]  # only in a notebook

@@ -1,7 +1,7 @@
 # Teaches the weights of minesweeper-hindsight-long (--init) the look-ahead's risks and guesses.
 extends: minesweeper-hindsight
+method: teacher
 steps: 11600
-teacher: true
 game: {board: 11x11/15, extra_mines: 13}
 network: {free_rounds: 12, adviser_channels: 32}
 learning: {learning_rate: 3.0e-3, weight_decay: 0.03, batch_size: 80, n_steps: 16, win_weight: 1}

@@ -1,5 +1,6 @@
 # A network with the table's board, rewards and discount, and nothing else to learn from.
 kind: minesweeper
+method: textbook
 steps: 3300
 game: {board: 5x5/3}
 network: {channels: 24, rounds: 4}

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq import checkpoints
-from gridq._support.folders import checkpoint_at, newest_first
+from gridq._support.folders import newest_first
 from gridq._support.user_code import names_a_class, user_agent
-from gridq.config.recipes import saved_recipe
-from gridq.errors import InputError, unknown
+from gridq.config.recipes import credited, saved_recipe
+from gridq.config.stages import stages_of
+from gridq.config.stored import find_checkpoint
+from gridq.errors import InputError
 from gridq.evaluation.adapter import as_player
 from gridq.games import all_games, named_agents
 from gridq.protocols import Agent, Player
-from gridq.settings import NeuralRecipe, Recipe
+from gridq.settings import Recipe
 
 Source = str | Path | Agent
 Networks = str | type | Sequence[str | type] | None
@@ -86,47 +88,24 @@ def _load(source: Source, seed: int, networks: Iterator[Any], device: Any) -> Lo
     saved = checkpoints.load(path)
     recipe = saved_recipe(saved, path)
     custom = recipe.custom_network(next(networks, None)) if recipe.has_custom_network else None
-    player = as_player(recipe.load_agent(saved["weights"], seed, custom), game=recipe.game_name)
+    player = as_player(agent_of(saved, recipe, seed, custom), game=recipe.game_name)
     if device and (network := getattr(player, "network", None)):
         network.to(device)
     name, origin = (str(source), "shipped") if named else (saved["name"], str(source))
+    name = credited(name, recipe, custom.__name__ if custom else None)
     steps = saved["progress"]["steps"]
     loaded = Loaded(player, name, origin, saved["history"], bool(custom), recipe, steps, path)
     return loaded._replace(init=saved.get("init"))
 
 
-def find_checkpoint(source: str | Path) -> Path:
-    """The file of a trained agent: a shipped name, a checkpoint or a run's folder."""
-    if not isinstance(source, str | Path):
-        raise InputError(f"a trained agent is a name, a file or a folder, not {source!r:.80}")
-    if isinstance(source, Path) or source not in named_agents():
-        path = Path(source)
-        if not (path.suffix == ".ckpt" or len(path.parts) > 1 or path.exists()):
-            if path.suffix == ".py":
-                raise InputError(f"name the class too: {path}:CLASS")
-            raise unknown("agent", str(source), named_agents())
-        return checkpoint_at(path)
-    game, named = named_agents()[source]
-    path = game.weights / f"{source}.ckpt"
-    if named.make:
-        raise InputError(f"{source} has no trained weights of its own")
-    if not path.is_file():
-        raise InputError(
-            f"{source} has no shipped weights: run 'gridq train {source}' and give its folder, "
-            f"checkpoints/{source}/RUN"
-        )
-    return path
+def agent_of(saved: dict[str, Any], recipe: Recipe, seed: int, custom: type | None) -> Agent:
+    """The agent in a checkpoint, which plays as the stage that it had reached does."""
+    if custom:
+        from gridq.learning.own_network import check_unchanged  # imports torch
 
-
-def initial_weights(recipe: Recipe, init: str | Path) -> tuple[dict[str, Any], Recipe]:
-    """The weights of the agent `init`, and the recipe that they were trained by."""
-    path = find_checkpoint(init)
-    saved = checkpoints.load(path)
-    theirs = saved_recipe(saved, path)
-    alike = isinstance(theirs, NeuralRecipe) == isinstance(recipe, NeuralRecipe)
-    if theirs.game_name != recipe.game_name or not alike:
-        raise InputError(f"cannot start a {recipe.kind} run from {init}, a {theirs.kind} agent")
-    return saved["weights"], theirs
+        check_unchanged(recipe, custom, saved)  # type: ignore[arg-type]
+    stage = stages_of(recipe)[: saved["progress"]["stage"] + 1][-1]
+    return stage.load_agent(saved["weights"], seed, custom)
 
 
 def latest_or_shipped(name: str, custom: bool = False) -> str:

@@ -1,7 +1,7 @@
 """The checkpoint file: plain data and tensors, written whole or not at all.
 
-Every file has `format`, `version`, `name`, `config`, `weights`, `progress` and `history`. One that
-a Trainer wrote has Lightning's own parts beside them. docs/checkpoints.md describes them all.
+Every file has `format`, `version`, `name`, `config`, `progress` and `history`, and either `weights`
+or Lightning's own parts, which hold them. docs/checkpoints.md describes them all.
 """
 
 import io
@@ -15,11 +15,10 @@ from typing import IO, Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from gridq import migration
 from gridq._support.files import write_whole
 from gridq.errors import InputError
 
-FORMAT, VERSION = "gridq", 3
+FORMAT, VERSION = "gridq", 4
 LIGHTNING = "pytorch-lightning_version"  # a Trainer's `ckpt_path` needs this key
 PLAIN = (type(None), bool, int, float, str, bytes)
 _FINITE = ConfigDict(allow_inf_nan=False, extra="forbid")
@@ -30,8 +29,11 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     moves: int = 0
+    episodes: int = 0  # below 0 if they were not counted from the start
+    stage: int = 0
     validated_steps: int = 0
     validated_seconds: float = 0.0
+    validated_episodes: int = 0
     best_win_rate: float = -1.0
 
 
@@ -51,7 +53,10 @@ def save(contents: dict[str, Any], path: Path) -> None:
     # In memory first: torch reports a full disk as an internal error, Python as an OSError.
     data = io.BytesIO()
     header = {"format": FORMAT, "version": VERSION, LIGHTNING: installed("lightning")}
-    torch.save(header | contents, data)
+    once = {
+        key: x for key, x in contents.items() if key != "weights" or "state_dict" not in contents
+    }
+    torch.save(header | once, data)
     write_whole(path, data.getbuffer())
 
 
@@ -79,7 +84,8 @@ def checked(file: Any, path: object) -> dict[str, Any]:
     """What was read from `path`, in today's form whichever release wrote it."""
     if not is_ours(file):
         raise InputError(f"{path} is not a gridq checkpoint")
-    version = migration.version_of(file)
+    ours = file.get(FORMAT, file)  # before version 3, a user's Trainer wrote ours under a key
+    version = ours.get("version") if isinstance(ours, dict) else None
     if not isinstance(version, int) or version < 1:
         raise InputError(f"{path} is damaged: its 'version' is missing")
     if version > VERSION:
@@ -88,12 +94,21 @@ def checked(file: Any, path: object) -> dict[str, Any]:
             "upgrade gridq"
         )
     if version < VERSION:
+        from gridq.migration.checkpoints import todays_form
+
         try:
-            file = migration.todays_form(file, version) | {"version": VERSION}
+            file = todays_form(file, version) | {"version": VERSION}
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise InputError(f"{path} is damaged: a part of it is missing or wrong") from error
+    if isinstance(file.get("state_dict"), dict):  # so that there is no copy to fall behind an edit
+        file["weights"] = _part(file["state_dict"], f"{file.get('played')}.")
     _check(file, path)
     return file
+
+
+def _part(state: dict[str, Any], prefix: str) -> dict[str, Any]:
+    named = ((name.replace("_orig_mod.", ""), x) for name, x in state.items())  # if compiled
+    return {name.removeprefix(prefix): x for name, x in named if name.startswith(prefix)}
 
 
 def _read(path: str | Path | IO[bytes]) -> Any:

@@ -92,7 +92,8 @@ _RESERVED |= {"diagnose", "puzzle", "report", "seed", "split", "time_limit"}
 @dataclass(frozen=True)
 class Game:
     name: str
-    recipes: Mapping[str, type[Recipe]]  # by the `kind` that a config gives
+    # By the `kind` that a config gives: a class, or for each `method`, its "module:Class".
+    recipes: Mapping[str, type[Recipe] | Mapping[str, str]]
     task: Callable[..., Task]  # `task(split, seed, games, **options)`; `games` may be None
     options: tuple[Option | str, ...] = ()  # what `task` takes; a name alone will do
     agents: Mapping[str, Named] = field(default_factory=dict)

@@ -23,12 +23,14 @@ class Output(NamedTuple):
 
     q: (batch, actions) values; logits when the loss is cross-entropy.
     win: (batch, actions) logits of P(win | this move is safe).
-    drafts: earlier estimates of `q`, which are trained too; in Sudoku the last may be the fits.
+    drafts: earlier estimates of `q`, which are trained too.
+    fits: in Sudoku, (batch, actions) logits that a move is part of a full board.
     """
 
     q: Tensor
     win: Tensor | None = None
     drafts: tuple[Tensor, ...] = ()
+    fits: Tensor | None = None
 
 
 class Step(NamedTuple):

@@ -1,18 +1,14 @@
-"""The settings that every game shares. Each game adds its own in its `recipe.py`.
-
-A recipe imports torch only when it makes a part, so that a mistyped setting is refused at once.
-"""
+"""The settings that all methods share. A method adds its own, and fixes those that it decides."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from inspect import cleandoc
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gridq._support.budget import Budget
-from gridq._support.needs import Needs, unmet_needs
 from gridq._support.user_code import user_class
 from gridq.errors import InputError
 from gridq.protocols import Agent, Games, Observation, PlainTraining, Task
@@ -35,8 +31,13 @@ class Section(BaseModel):
         cls.__doc__ = "\n".join([cleandoc(cls.__doc__ or "Settings."), "", *lines])
 
 
+def fixed(value: Any) -> Any:
+    """For a setting that a method decides. Code may read it, but a user cannot change it."""
+    return Field(default=value, frozen=True)
+
+
 class Trainer(Section):
-    """Passed to Lightning's Trainer. The table always runs in one CPU process."""
+    """Passed to Lightning's Trainer."""
 
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = Field(
         default="auto", description="auto is CUDA if there is one, else the CPU"
@@ -65,27 +66,49 @@ class Validation(Section):
     )
 
 
+def needing(*rules: tuple[Any, ...]) -> dict[str, str]:
+    """For `unused`. A rule is whether a need is met, the need in words, and who has it."""
+    return {key: need for met, need, *keys in rules if not met for key in keys}
+
+
 class Recipe(Section):
     """Everything that decides a training run."""
 
     game_name: ClassVar[str]
     step_is_game: ClassVar[bool] = False
 
-    kind: str = Field(description="the family of settings, such as sudoku or minesweeper-table")
+    kind: str = Field(description="the game, or minesweeper-table", frozen=True)
+    method: str = Field(default="textbook", description="how it learns; each has its own settings")
     seed: int = Field(default=0, ge=0, lt=2**63, description="seeds everything in the run")
-    steps: Annotated[int, Needs("no minutes")] = Field(
-        default=10_000, ge=1, le=10**12, description="updates, or the table's games"
-    )
+    steps: int = Field(default=10_000, ge=1, le=10**12, description="updates, or the table's games")
     minutes: float | None = Field(default=None, gt=0, description="a time budget in place of steps")
+    episodes: int | None = Field(
+        default=None, ge=1, le=10**12, description="a budget in finished games in place of steps"
+    )
+    stages: list[dict[str, Any]] = Field(
+        default=[], description="parts of the run; each changes the settings of the one before"
+    )
     threads: int = Field(default=1, ge=1, le=1024, description="CPU threads per process")
     log_every: int = Field(default=100, ge=1, description="steps between TensorBoard points")
     validation: Validation = Validation()
-    trainer: Annotated[Trainer, Needs("network")] = Trainer()
+    trainer: Trainer = Trainer()
 
     @property
     def budget(self) -> Budget:
-        """How long the run trains: `minutes` if they are set, or else `steps`."""
-        return Budget(seconds=60 * self.minutes) if self.minutes else Budget(steps=self.steps)
+        """How long the run trains: `minutes` or `episodes` if one is set, or else `steps`."""
+        if self.minutes:
+            return Budget(seconds=60 * self.minutes)
+        return Budget(episodes=self.episodes) if self.episodes else Budget(steps=self.steps)
+
+    def unused(self) -> dict[str, str]:
+        """Settings that make no difference beside the others, each with what it would need.
+
+        A user who changes one is refused. A name that ends in a dot stands for a whole section.
+        """
+        return needing(
+            (not (self.minutes or self.episodes), "no minutes or episodes", "steps"),
+            (not self.minutes, "no minutes", "episodes"),
+        )
 
     @property
     def has_custom_network(self) -> bool:
@@ -115,13 +138,14 @@ class Recipe(Section):
         """The validation boards, in words."""
         return " ".join(map(str, self.task_options().values())) or "its own boards"
 
+    def training_boards(self) -> str:
+        """The boards of the training games, in words."""
+        game = self.model_dump().get("game", {})
+        return ", ".join(f"{name} {value}" for name, value in game.items()) or self.boards()
+
     def task_options(self) -> dict[str, Any]:
         """The options with which `gridq evaluate` plays that kind of board."""
         return {}
-
-    def idle_settings(self) -> dict[str, str]:
-        """The settings that make no difference, given the others, each with the reason."""
-        return unmet_needs(self)
 
     @abstractmethod
     def load_agent(self, weights: dict[str, Any], seed: int, custom: type | None) -> Agent:
@@ -131,6 +155,16 @@ class Recipe(Section):
 class PlainRecipe(Recipe):
     """A recipe whose algorithm needs no Lightning: it is called once per step."""
 
+    def unused(self) -> dict[str, str]:
+        others = (f"trainer.{name}" for name in Trainer.model_fields)
+        on_cpu = self.trainer.accelerator == "cpu"
+        keys = [key for key in others if not (on_cpu and key == "trainer.accelerator")]
+        return super().unused() | needing((False, "a network", "threads", *keys))
+
+    def on_own_boards(self) -> Recipe | None:
+        """Its like with the training boards for validation, if they are of another kind."""
+        return None
+
     @abstractmethod
     def make_training(
         self, weights: dict[str, Any] | None, state: dict[str, Any] | None
@@ -138,9 +172,7 @@ class PlainRecipe(Recipe):
         """Training from nothing, from `weights`, or from those and a resumed `state`."""
 
 
-BUILT_IN = Needs("network.name not custom")
-# A user's algorithm may read any setting.
-Q_LEARNING = Needs("learning.target rewards", unless="learning.algorithm")
+Loss = Literal["mse", "huber", "cross_entropy"]
 
 
 class Network(Section):
@@ -155,16 +187,11 @@ class Network(Section):
 class Learning(Section):
     """What the network learns, and how its weights are updated."""
 
-    target: Literal["rewards", "hindsight"] = Field(
-        default="rewards", description="learn the move made, or all moves from the answer"
-    )
-    algorithm: str | None = Field(
-        default=None, description="the name of your own algorithm's class; --algorithm sets it"
-    )
+    algorithm: str | None = fixed(None)  # the name of a user's class, which --algorithm gives
     options: dict[str, bool | int | float | str] = Field(
         default={}, description="keyword arguments for your own algorithm"
     )
-    loss: Literal["mse", "huber", "cross_entropy"] = Field(
+    loss: Loss = Field(
         default="cross_entropy", description="cross_entropy treats outputs as logits"
     )
     optimizer: Literal["adamw", "muon"] = Field(
@@ -179,12 +206,12 @@ class Learning(Section):
     weight_decay: float = Field(default=0.01, ge=0, le=1, description="0 makes it plain Adam")
     max_grad_norm: float = Field(default=1.0, ge=0, description="0 turns clipping off")
     batch_size: int = Field(default=32, ge=1, le=65_536, description="per process")
-    gamma: Annotated[float, Q_LEARNING] = Field(default=1.0, ge=0, le=1, description="discount")
+    gamma: float = Field(default=1.0, ge=0, le=1, description="discount")
     n_steps: int = Field(default=1, ge=1, le=500, description="rewards summed before bootstrapping")
-    target_update_interval: Annotated[int, Q_LEARNING] = Field(
+    target_update_interval: int = Field(
         default=0, ge=0, description="updates between target copies; 0 is no target network"
     )
-    tau: Annotated[float, Q_LEARNING] = Field(
+    tau: float = Field(
         default=1.0, gt=0, le=1, description="share of the way that each copy moves the target"
     )
     average: float = Field(
@@ -193,19 +220,14 @@ class Learning(Section):
         le=1,
         description="play with averaged weights, which move this share each update; 0 is off",
     )
-    stored_values: Annotated[bool, Q_LEARNING, Needs("no learning.target_update_interval")] = Field(
+    stored_values: bool = Field(
         default=False, description="with no target network, reuse the values noted in play"
     )
-    double_dqn: Annotated[bool, Q_LEARNING] = Field(
-        default=False, description="the online network picks the next move"
-    )
-    backup: Annotated[Literal["max", "softmax"], Q_LEARNING] = Field(
+    double_dqn: bool = Field(default=False, description="the online network picks the next move")
+    backup: Literal["max", "softmax"] = Field(
         default="max", description="softmax values the next position as the noisy explorer plays it"
     )
     mask_actions: bool = Field(default=True, description="consider legal moves only")
-    win_weight: Annotated[float, Needs("network.win_value", unless="learning.algorithm")] = Field(
-        default=0.1, ge=0, description="weight of the win value's loss"
-    )
 
 
 class Replay(Section):
@@ -218,13 +240,9 @@ class Replay(Section):
     )
     learning_starts: int = Field(default=200, ge=0, description="random moves before learning")
     augment: bool = Field(default=True, description="flip and rotate the replayed positions")
-    prioritized: Annotated[bool, Q_LEARNING] = Field(
-        default=False, description="replay large errors more often"
-    )
-    priority_alpha: Annotated[float, Needs("replay.prioritized")] = Field(
-        default=0.6, ge=0, le=1, description="0 is uniform replay"
-    )
-    priority_beta: Annotated[float, Needs("replay.prioritized")] = Field(
+    prioritized: bool = Field(default=False, description="replay large errors more often")
+    priority_alpha: float = Field(default=0.6, ge=0, le=1, description="0 is uniform replay")
+    priority_beta: float = Field(
         default=0.4, ge=0, le=1, description="share of that bias undone at first; it rises to 1"
     )
 
@@ -234,24 +252,15 @@ class Exploration(Section):
 
     random_start: float = Field(default=0.0, ge=0, le=1, description="chance of a random move")
     random_end: float = Field(default=0.0, ge=0, le=1, description="the same, in the end")
-    fraction: Annotated[
-        float, Needs("exploration.random_start", unless="exploration.random_end")
-    ] = Field(default=0.5, gt=0, le=1, description="share of the run in between")
+    fraction: float = Field(default=0.5, gt=0, le=1, description="share of the run in between")
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
-    sure_risk: Annotated[float, Needs("learning.target hindsight", unless="kind minesweeper")] = (
-        Field(
-            default=0.0,
-            ge=0,
-            le=0.5,
-            description="Minesweeper: open all cells under this risk at once",
-        )
-    )
 
 
 class NeuralRecipe(Recipe):
     """A recipe for a Q-network. A game's subclass supplies the parts."""
 
     lowest_value: ClassVar[float]  # with cross-entropy, Q is this plus the output's sigmoid
+    supervised: ClassVar[type | None] = None  # the algorithm of a method that uses no rewards
 
     network: Network
     learning: Learning = Learning()
@@ -260,31 +269,41 @@ class NeuralRecipe(Recipe):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        learning, replay = self.learning, self.replay
-        hindsight = learning.target == "hindsight"
-        if hindsight and not (learning.loss == "cross_entropy" and learning.mask_actions):
-            raise ValueError("hindsight needs learning.loss cross_entropy and mask_actions true")
-        if learning.double_dqn and not learning.target_update_interval:
-            raise ValueError("learning.double_dqn needs a learning.target_update_interval above 0")
-        if learning.tau < 1 and not learning.target_update_interval:
-            raise ValueError("learning.tau needs a learning.target_update_interval above 0, say 1")
-        if learning.options and not learning.algorithm:
-            raise ValueError("learning.options is for your own algorithm, given with --algorithm")
+        replay = self.replay
         if replay.buffer_size < max(replay.games, replay.learning_starts):
             raise ValueError("replay.buffer_size is less than replay.games or learning_starts")
         if replay.prioritized and replay.buffer_size > 2**23:  # torch.multinomial has a limit
             raise ValueError(f"replay.prioritized needs a replay.buffer_size up to {2**23:,}")
-        if self.network.options and self.network.name != "custom":
-            raise ValueError("network.options is for your own network, given with --network")
         return self
+
+    def unused(self) -> dict[str, str]:
+        learning, exploration = self.learning, self.exploration
+        theirs, copied = bool(learning.algorithm), learning.target_update_interval > 0
+        sizes = type(self.network).model_fields.keys() - Network.model_fields.keys()
+        return super().unused() | needing(
+            (theirs, "your own algorithm, given with --algorithm", "learning.options."),
+            (self.has_custom_network, "your own network, given with --network", "network.options."),
+            (not self.has_custom_network, "a built-in network", *(f"network.{x}" for x in sizes)),
+            # A user's algorithm may read these in any way.
+            (theirs or copied, "a target network", "learning.tau", "learning.double_dqn"),
+            (theirs or not copied, "no target network", "learning.stored_values"),
+            (theirs or exploration.temperature, "an exploration.temperature", "learning.backup"),
+            (
+                exploration.random_start != exploration.random_end,
+                "an exploration.random_start that differs from random_end",
+                "exploration.fraction",
+            ),
+            (
+                self.replay.prioritized,
+                "replay.prioritized",
+                "replay.priority_alpha",
+                "replay.priority_beta",
+            ),
+        )
 
     @property
     def has_custom_network(self) -> bool:
         return self.network.name == "custom"
-
-    def teaching(self) -> Any:
-        """A supervised algorithm of the game's own, to take the place of `Hindsight`."""
-        return None
 
     @property
     def scale(self) -> Scale:

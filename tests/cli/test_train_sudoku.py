@@ -1,6 +1,7 @@
 """What `make train-sudoku` runs."""
 
 import re
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -13,7 +14,8 @@ from gridq.cli.train_sudoku import CONFIGS, train_and_report
 from gridq.errors import InputError
 from gridq.tools.puzzles import creating
 
-SMALL = ["--validation.games=1", "--validation.times=1", "--game.pool=20", "--game.time_limit=81"]
+SHORT = f"--steps={train_sudoku.REFERENCE_STEPS}"
+SMALL = ["--validation.games=1", "--validation.times=1", "--game.time_limit=81"]
 
 
 def planned(monkeypatch, *words):
@@ -21,7 +23,7 @@ def planned(monkeypatch, *words):
     seen = []
     monkeypatch.setattr(train_sudoku, "run_all", lambda commands, _: seen.extend(commands) or 1)
     assert train_and_report(list(words)) == 1
-    return sorted(seen, key=lambda command: CONFIGS.index(command[1]))
+    return seen
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,7 @@ def planned(monkeypatch, *words):
 )
 def test_only_the_reference_is_cut_short_and_only_by_default(monkeypatch, words, short):
     commands = planned(monkeypatch, *words.split())
-    assert ["--steps=4000" in command for command in commands] == [short, False, False]
+    assert [SHORT in command for command in commands] == [short, False, False]
     assert all(set(words.split()) - {"--full"} <= set(command) for command in commands)
 
 
@@ -50,7 +52,7 @@ run = pathlib.Path("checkpoints", sys.argv[2], "r")
 signal.signal(signal.SIGTERM, lambda *_: (run / "last.ckpt").touch() or sys.exit("saved"))
 run.mkdir(parents=True)
 if sys.argv[2] == "sudoku-conv":
-    while not pathlib.Path("checkpoints/sudoku-selfplay/r").exists():
+    while len([*pathlib.Path("checkpoints").glob("*/r")]) < 3:
         time.sleep(0.01)
     os.kill(os.getppid(), signal.SIGINT)
 time.sleep(60)
@@ -58,18 +60,18 @@ time.sleep(60)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_lets_both_runs_save_and_starts_no_third(monkeypatch, capsys):
+def test_ctrl_c_lets_every_run_save(monkeypatch, capsys):
     Path("gridq.py").write_text(STAND_IN)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         train_and_report(["--run=r"])
     signal.signal(signal.SIGINT, before)
     err = capsys.readouterr().err
-    assert err.count("saved\n") == 2 and "--run r --resume" in err
-    assert not Path("checkpoints", CONFIGS[0]).exists()
+    assert err.count("saved\n") == 3 and "--run r --resume" in err
+    shutil.rmtree(Path("checkpoints", CONFIGS[0]))
     assert planned(monkeypatch, "--resume")[0][2:] == [
         "--resume-or-start",
-        "--steps=4000",
+        SHORT,
         "--run=r",
     ]
     Path("checkpoints", CONFIGS[1]).rename(Path("checkpoints", CONFIGS[0]))
@@ -86,12 +88,12 @@ def test_a_run_that_fails_ends_it_with_that_status(capsys):
 def test_trained_agents_play_while_the_last_run_has_the_other_core():
     Path("gridq.py").write_text(
         "import os, sys, time\n"
-        "for _ in range(6000):\n"
-        "    time.sleep(0.01 * (sys.argv[2] == 'long' and not os.path.exists('second')))"
+        "while sys.argv[2] == 'long' and not os.path.exists('second'):\n"
+        "    time.sleep(0.01)"
     )
     commands = [["train", name] for name in ("long", "first", "second")]
     assert train_sudoku.run_all(commands, lambda name: Path(name).touch()) == 0
-    assert [Path(name).exists() for _, name in commands] == [False, True, True]
+    assert [Path(name).exists() for _, name in commands] == [True, True, True]
 
 
 def test_it_ends_with_a_table_a_board_and_an_explanation(gridq, monkeypatch, capsys):
@@ -100,8 +102,6 @@ def test_it_ends_with_a_table_a_board_and_an_explanation(gridq, monkeypatch, cap
     monkeypatch.setattr(creating, "PATIENCE", 8)
     tiny = [
         "--steps=2",
-        "--network.rounds=1",
-        "--network.channels=4",
         "--replay.learning_starts=50",
     ]
     assert train_and_report(["--run=r", *tiny, *SMALL]) == 0

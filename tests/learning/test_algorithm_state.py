@@ -310,7 +310,7 @@ def test_the_attributes_in_a_released_run_come_back_with_their_values():
         assert mine.visits.tolist() == saved["visits"]["state"].tolist()
         assert mine.total == mine.visits.sum() == 40
         assert mine.shift.bias.equal(old["tensors"]["shift.bias"])
-        seen.append(module.steps)
+        seen.append(module.clock.steps)
 
     # The second time, the file is one that today's code wrote before it took a step.
     for version in (2, gridq.checkpoints.VERSION):

@@ -5,13 +5,14 @@ import math
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, last, learner, same
+from helpers import TINY, batch_of, by_hand, last, learner
 from torch import nn
 
 import gridq
 from gridq import checkpoints
 from gridq.learning.algorithm import Choice
 from gridq.learning.dqn import DQN
+from gridq.learning.optimizers import make_optimizer
 from gridq.learning.policy import dueling
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.protocols import Batch, Outcome, Output
@@ -39,8 +40,7 @@ class FixedWithWin(Fixed):
 
 def algorithm(config="minesweeper-dqn-plain", network=Fixed, **settings):
     named = {key.replace("__", "."): value for key, value in settings.items()}
-    with pytest.warns(UserWarning, match="no effect"):  # the built-in network's size
-        return learner(config, MINES | named, network=network).algorithm
+    return learner(config, MINES | named, network=network).algorithm
 
 
 def batch(**parts):
@@ -78,10 +78,11 @@ def test_the_next_position_decides_both_the_values_and_the_legal_moves():
     assert dqn.target(batch(next_observation=after))[0] == 1 + 0.5 * (1 + 10)
 
 
-def test_a_game_that_was_cut_short_is_valued_afresh():
+def test_only_a_game_that_was_cut_short_is_valued_afresh():
     """Its stored value belongs to the game that took its place."""
     dqn = algorithm(**LINEAR, learning__target_update_interval=0)
     assert dqn.target(batch(cut=torch.tensor([True, False]))).tolist() == [1 + 0.5 * 2, -1]
+    assert dqn.target(batch(cut=torch.tensor([False, False]))).tolist() == [1 + 0.5 * 0.25, -1]
 
 
 def test_the_stored_value_is_the_best_legal_moves_whatever_is_played():
@@ -94,7 +95,7 @@ def test_the_stored_value_is_the_best_legal_moves_whatever_is_played():
 @pytest.mark.parametrize(("progress", "epsilon"), [(0, 0.9), (0.25, 0.6), (0.5, 0.3), (1, 0.3)])
 def test_random_moves_are_legal_and_as_frequent_as_the_schedule_says(progress, epsilon):
     dqn = algorithm(exploration__random_start=0.9, exploration__random_end=0.3)
-    dqn.progress, many = progress, tuple(part.repeat_interleave(3000, 0) for part in SEEN)
+    dqn.data.progress, many = progress, tuple(part.repeat_interleave(3000, 0) for part in SEEN)
     shares = dqn.explore(many, dqn.data.allowed(many)).action.bincount() / 6000
     each = epsilon / 3
     assert shares.tolist() == pytest.approx([0, each, 1 - 2 * each, each], abs=0.02)
@@ -174,7 +175,7 @@ def test_hindsight_opens_its_sure_cells_in_training():
     games = hindsight.data.games
     games.state["view"] = SEEN[0].repeat(2, 1, 1)
     games.state["mines"] = torch.tensor([[[False, True], [False, False]]] * 4)
-    hindsight.play(hindsight.explore)
+    hindsight.play()
     assert hindsight.data.finished.compute()["win_rate"] == 1
 
 
@@ -182,22 +183,24 @@ def test_the_importance_weights_follow_the_run():
     module = learner(
         "minesweeper-dqn-plain", {"replay.prioritized": True, "replay.priority_beta": 0}
     )
-    module.training_step(module.data.next_batch(), 0)
-    assert (module.data.next_batch().weight == 1).all()
-    module.progress = 1.0
-    assert (module.data.next_batch().weight < 1).any()
+    by_hand(module)
+    assert (batch_of(module).weight == 1).all()
+    module.data.progress = 1.0
+    assert (batch_of(module).weight < 1).any()
 
 
 def test_the_optimiser_has_the_configs_settings():
     settings = {"weight_decay": 0.2, "adam_epsilon": 1e-5, "adam_beta2": 0.9}
     module = learner("sudoku-reference", {"learning": settings})
-    (group,) = module.configure_optimizers().param_groups
+    (group,) = make_optimizer(
+        module.parameters(), module.recipe.learning, "32-true", module.device
+    ).param_groups
     assert (group["weight_decay"], group["eps"], group["betas"]) == (0.2, 1e-5, (0.9, 0.9))
 
 
 @pytest.mark.parametrize(("keep", "steps"), [("score", 2), ("best", 4), ("last", 6)])
 def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypatch):
-    splits, wins, scores = set(), iter([1, 3, 2]), iter([271, 192, 200])
+    splits, wins, scores = set(), iter([9, 1, 3, 2]), iter([9999, 271, 192, 200])
 
     def play(task, agent, numbers):
         splits.add(task.split)
@@ -216,6 +219,7 @@ def test_each_step_has_its_own_random_numbers_and_turns_the_board():
     module, turns = learner("minesweeper-dqn-plain", {"replay.turns_per_update": 3}), []
     data, vary = module.data, module.data.games.vary
     data.games.vary = lambda batch, turn: turns.append(turn) or vary(batch, turn)
+    module.algorithm.fill_replay()
     first, stored = data.next_batch(), data.buffer.turns
     assert len(data.buffer) >= module.recipe.replay.learning_starts > 4
     assert not torch.equal(first.number, data.next_batch().number) and turns == [1, 2]
@@ -265,24 +269,3 @@ def test_a_mistake_in_a_variant_is_named(next_value, error, cause):
     variant = type("Variant", (DQN,), {"next_value": next_value})
     with pytest.raises(error, match=cause):
         gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"], algorithm=variant)
-
-
-@pytest.mark.parametrize(
-    ("config", "setting", "idle"),
-    [
-        ("minesweeper-hindsight", "learning.gamma=0.5", True),
-        ("minesweeper-hindsight", "learning.win_weight=0.5", False),
-        ("minesweeper-dqn-plain", "learning.win_weight=0.5", True),
-        ("minesweeper-dqn-plain", "replay.priority_alpha=0.5", True),
-        ("minesweeper-dqn-plain", "learning.gamma=0.5", False),
-        ("sudoku-reference", "network.channels=5", True),
-        ("minesweeper-tabular", "trainer.precision=bf16-mixed", True),
-    ],
-)
-def test_a_setting_gets_a_warning_exactly_if_it_changes_nothing(config, setting, idle, capsys):
-    key, value = setting.split("=")
-    gridq.train(config, TINY[config] | {"steps": 12}, "without")
-    assert "no effect" not in capsys.readouterr().err
-    gridq.train(config, TINY[config] | {"steps": 12, key: value}, "with")
-    assert (f"{key} has no effect" in capsys.readouterr().err) == idle
-    assert same(last(config, "with")["weights"], last(config, "without")["weights"]) == idle

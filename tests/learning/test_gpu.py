@@ -6,7 +6,7 @@ import lightning as L
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, learner
+from helpers import TINY, by_hand, learner
 from lightning.pytorch.callbacks import LambdaCallback
 
 from gridq import QLearner, evaluate, load_agent, train
@@ -78,7 +78,7 @@ def test_the_waits_that_cuda_itself_counts(config, most):
     optimizer = module.configure_optimizers()
 
     def step():
-        module.training_step(module.data.next_batch(), 0).backward()
+        by_hand(module).backward()
         optimizer.step()
 
     step()

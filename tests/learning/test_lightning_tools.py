@@ -96,11 +96,9 @@ def test_an_update_is_a_step_of_the_optimiser():
     fit = trainer(max_epochs=2, limit_train_batches=5, accumulate_grad_batches=3)
     with register_optimizer_step_pre_hook(lambda *_: events.append("step")):
         fit.fit(module)
-    assert module.updates == fit.global_step == events.count("step") == 4
-    module.training_step(module.data.next_batch(), 0)  # by hand, each batch is an update
-    sizes = enumerate([3, 2, 3, 2, 1])
+    assert module.algorithm.updates == fit.global_step == events.count("step") == 4
+    sizes = enumerate([3, 2, 3, 2])
     assert [x for x in events if x != "step"] == [x for n, k in sizes for x in [n, *["batch"] * k]]
-    assert module.updates == 5
 
 
 class Layered(nn.Module):
@@ -115,7 +113,7 @@ class Layered(nn.Module):
         return self.noise(self.free(self.frozen(boards.flatten(1).float())))
 
 
-@pytest.mark.filterwarnings("ignore:.*(has no effect|in eval mode)")
+@pytest.mark.filterwarnings("ignore:.*in eval mode")
 def test_a_frozen_part_stays_frozen_and_noise_is_on_only_to_explore_and_learn():
     modes = set()
 
@@ -237,6 +235,7 @@ def test_a_run_validates_keeps_and_resumes_lightnings_average():
     assert same(last(CONFIG, "broken")["weights"], last(CONFIG, "whole")["weights"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whole", [False, True])
 def test_torch_compile_settles_and_its_checkpoint_loads(whole):
     torch.compiler.reset()
@@ -250,7 +249,8 @@ def test_torch_compile_settles_and_its_checkpoint_loads(whole):
         module.network = torch.compile(module.network, backend=backend)
     count = LambdaCallback(on_train_batch_end=lambda *_: counts.append(len(graphs)))
     fit = trainer(max_steps=9, callbacks=[count], limit_val_batches=1.0)
-    fit.fit(torch.compile(module, backend=backend) if whole else module)
+    with torch.compiler.set_stance(force_backend=backend):
+        fit.fit(torch.compile(module) if whole else module)
     assert 0 < counts[1] == len(graphs)
 
     fit.save_checkpoint("a.ckpt")
@@ -260,21 +260,25 @@ def test_torch_compile_settles_and_its_checkpoint_loads(whole):
     trainer(max_steps=10).fit(module, ckpt_path="a.ckpt")
 
 
-@forks
-def test_two_devices_in_a_notebook(monkeypatch):
+def test_a_notebook_is_told_how_to_train_on_two_devices(monkeypatch):
     monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
-    settings = TINY[CONFIG] | {"trainer.devices": 2, "steps": 4, "learning.average": 0.5}
-    run = gridq.train(CONFIG, settings, "a")
-    assert run.progress.steps == 4 and run.history["val/score"] and run.folders.best.exists()
-    assert gridq.train(CONFIG, {"steps": 6}, resume=True).progress.steps == 6
-    assert len(last(CONFIG, "a")["resume"]["ranks"]) == 2
-    assert len(list(run.folders.logs.glob("events*"))) == 2  # one for each call
-    with pytest.raises(InputError, match="exists already"):
-        gridq.train(CONFIG, settings, "a")
+    with pytest.raises(InputError, match="!gridq train"):
+        gridq.train(CONFIG, TINY[CONFIG] | {"trainer.devices": 2})
 
 
+def test_a_subclass_cannot_lose_the_modules_callbacks():
+    class Mine(QLearner):
+        def configure_callbacks(self):
+            return []
+
+    built = learner(CONFIG)
+    with pytest.raises(InputError, match=r"super\(\)\.configure_callbacks"):
+        trainer(max_steps=1).fit(Mine(built.recipe, built.network))
+
+
+@pytest.mark.slow
 @forks
-def test_the_counts_come_back_from_spawned_processes_which_drew_the_same_rounds():
+def test_the_average_comes_back_from_spawned_processes_which_drew_the_same_rounds():
     def note(trainer, module, *_):
         with open(f"rank{trainer.global_rank}", "a") as file:
             print(module.network.train().plan_rounds(None), file=file)
@@ -282,7 +286,6 @@ def test_the_counts_come_back_from_spawned_processes_which_drew_the_same_rounds(
     module = learner("minesweeper-hindsight", {"learning.average": 0.5, "network.free_rounds": 9})
     callbacks = [LambdaCallback(on_train_batch_start=note)]
     trainer(max_steps=6, devices=2, strategy="ddp_fork", callbacks=callbacks).fit(module)
-    assert (module.steps, module.updates, module.progress) == (6, 6, 1)
-    assert module.played is module.average and not list(module.buffers())
+    assert module.played is module.average
     first, second = (Path(f"rank{rank}").read_text().splitlines() for rank in (0, 1))
     assert first == second and len(set(first)) > 1

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, learner, same
+from helpers import ROOT, batch_of, by_hand, learner, same
 from scipy.stats import spearmanr
 
 import gridq
@@ -16,7 +16,6 @@ from gridq.learning.dqn import DQN
 from gridq.learning.replay import ReplayBuffer
 from gridq.protocols import Step
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 WINNERS = ["minesweeper-dqn", "sudoku-conv", "sudoku-selfplay"]
 each_winner = pytest.mark.parametrize("config", WINNERS)
 
@@ -27,7 +26,7 @@ def trained(config, settings=(), steps=4, **own):
     module = learner(config, small | dict(settings), **own)
     optimizer = torch.optim.SGD(module.network.parameters(), 0.01)
     for _ in range(steps):
-        loss = module.training_step(module.data.next_batch(), 0)
+        loss = by_hand(module)
         assert loss.isfinite() and loss >= 0
         optimizer.zero_grad(), loss.backward(), optimizer.step()
     return module
@@ -65,7 +64,7 @@ def test_the_docs_munchausen_trains_and_its_targets_are_clipped(config):
 @each_winner
 def test_a_target_beyond_the_outputs_is_clipped_and_counted(config):
     module = trained(config, {"learning.batch_size": 64})
-    algorithm, batch = module.algorithm, module.data.next_batch()
+    algorithm, batch = module.algorithm, batch_of(module)
     algorithm.drain()
     output = algorithm.network(*batch.observation)
     far, further = (
@@ -116,7 +115,7 @@ def test_each_addition_to_dqn_changes_what_is_learned_and_nothing_else(config):
 @each_winner
 def test_priorities_rank_by_the_td_error(config):
     module = trained(config, {"replay.prioritized": True, "learning.batch_size": 64})
-    algorithm, batch = module.algorithm, module.data.next_batch()
+    algorithm, batch = module.algorithm, batch_of(module)
     module.network.eval()
     with torch.no_grad():
         target = algorithm.target(batch)
@@ -127,10 +126,10 @@ def test_priorities_rank_by_the_td_error(config):
     assert spearmanr(errors, buffer.priority[batch.number % buffer.slots]).statistic > 0.98
 
 
-def test_a_low_discount_keeps_the_stake_of_an_empty_board():
+def test_a_low_discount_keeps_the_bound_of_an_empty_board():
     """At 0.8, a win that is 81 moves off is worth 0.00002 beside the -5 that the moves cost."""
     module = learner("sudoku-conv", {"learning.gamma": 0.8, "game.start": "empty"})
-    algorithm, batch = module.algorithm, module.data.next_batch()
+    algorithm, batch = module.algorithm, batch_of(module)
     gain = algorithm.q_head.values(algorithm.network(*batch.observation), batch.observation) + 5
     empty = (batch.observation[0] == 0).sum(dim=(1, 2)).double()
     shares = gain.amax(dim=1) / (1004 * 0.8 ** (empty - 1))
@@ -142,13 +141,13 @@ def test_a_low_discount_keeps_the_stake_of_an_empty_board():
 @pytest.mark.parametrize(
     ("config", "settings", "reason"),
     [
-        ("sudoku-conv", {"game.rules": "strict"}, "network.bounded false"),
+        ("sudoku-conv", {"game.rules": "strict"}, "--method squashed"),
         ("sudoku-conv", {"network.fit": False}, "need network.fit"),
         ("sudoku-conv", {"learning.gamma": 1}, "gamma below 1"),
-        ("sudoku-dqn", {"values.squash": 20}, "mse or huber"),
+        ("sudoku-dqn", {"values.squash": 20}, "belongs to bounded and squashed"),
         ("sudoku-selfplay", {"game.rules": "reference"}, "game.rules strict"),
-        ("minesweeper-dqn", {"learning.loss": "huber"}, "minesweeper-dqn-plain"),
-        ("minesweeper-dqn-plain", {"exploration.sure_risk": 0.02}, "network.win_value true"),
+        ("minesweeper-dqn", {"learning.loss": "huber"}, "two_factor decides"),
+        ("minesweeper-dqn-plain", {"exploration.sure_risk": 0.02}, "textbook has no setting"),
     ],
 )
 def test_a_setting_that_cannot_be_honoured_is_refused_with_the_reason(config, settings, reason):
@@ -159,9 +158,11 @@ def test_a_setting_that_cannot_be_honoured_is_refused_with_the_reason(config, se
 def test_a_board_that_is_given_is_the_board_that_is_dealt():
     def dealt(settings):
         recipe = recipe_for(find_config("minesweeper-dqn"), settings | {"replay.games": 200})[0]
-        return set(recipe.make_games(torch.Generator()).observe()[1].tolist()), recipe.boards()
+        return set(
+            recipe.make_games(torch.Generator()).observe()[1].tolist()
+        ), recipe.training_boards()
 
-    assert dealt({"game.board": "5x5/3"}) == ({3}, "9x9/10 (trained on 5x5/3)")
+    assert dealt({"game.board": "5x5/3"}) == ({3}, "5x5/3")
     totals, words = dealt({"game.board": "5x5/3", "game.extra_mines": 2})
     assert totals == {3, 4, 5} and "5x5 with 3 to 5 mines" in words
 
@@ -175,7 +176,7 @@ def test_q_lambda_trains_and_is_the_one_step_target_at_0(config):
     settings = {"learning.options.trace": 0, "learning.n_steps": 1, "learning.stored_values": False}
     module = trained(config, settings, algorithm=source)
     module.network.eval()
-    batch = module.data.next_batch()
+    batch = batch_of(module)
     torch.testing.assert_close(module.algorithm.target(batch), DQN.target(module.algorithm, batch))
 
 

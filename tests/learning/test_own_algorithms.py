@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import lightning as L
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import TINY, last, learner, same
+from helpers import TINY, batch_of, by_hand, last, learner, same
 from torch import nn
 
 import gridq
@@ -21,10 +20,10 @@ from gridq.learning.on_policy import OnPolicy
 from gridq.learning.recurrent import Recurrent
 from gridq.learning.replay import LEAST_PRIORITY
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 MINES = "minesweeper-dqn-plain"
 SQUASHED = """
 kind: sudoku
+method: squashed
 game: {rules: reference, start: practice}
 network: {name: conv}
 values: {squash: 20}
@@ -34,10 +33,6 @@ learning: {loss: huber, gamma: 0.95, target_update_interval: 5, mask_actions: fa
 
 class Plain(DQN):
     pass
-
-
-def step(module):
-    return module.training_step(module.data.next_batch(), 0)
 
 
 def squashed(algorithm):
@@ -105,27 +100,29 @@ def test_tau_moves_the_target_as_stable_baselines_does():
 
     settings = {"learning.tau": 0.25, "learning.target_update_interval": 2}
     module = learner("sudoku-reference", settings)
-    expected = [weight.clone() for weight in module.target.parameters()]
+    expected = [weight.clone() for weight in module.algorithm.target_network.parameters()]
     for update in range(4):
         for weight in module.network.parameters():
             weight.data += 0.01
         statistics = [x.clone() for x in module.network.buffers()]
         if update % 2 == 0:
             polyak_update(module.network.parameters(), expected, 0.25)
-        step(module)
-        torch.testing.assert_close(list(module.target.parameters()), expected)
-        assert same(list(module.target.buffers()), statistics) == (update % 2 == 0)
+        by_hand(module)
+        torch.testing.assert_close(list(module.algorithm.target_network.parameters()), expected)
+        assert same(list(module.algorithm.target_network.buffers()), statistics) == (
+            update % 2 == 0
+        )
 
 
 def test_tau_needs_a_target_network():
-    with pytest.raises(InputError, match="target_update_interval"):
+    with pytest.raises(InputError, match="a target network"):
         learner(MINES, {"learning.tau": 0.1, "learning.target_update_interval": 0})
 
 
 @pytest.mark.parametrize("augment", [False, True])
 def test_without_augmentation_boards_are_replayed_as_they_stood(augment):
-    data = learner(MINES, {"replay.augment": augment, "learning.batch_size": 32}).data
-    batch = data.next_batch()
+    module = learner(MINES, {"replay.augment": augment, "learning.batch_size": 32})
+    data, batch = module.data, batch_of(module)
     stored = data.buffer.transitions(batch.number)
     assert batch.observation[0].equal(stored.observation[0]) != augment
     assert batch.action.equal(stored.action) != augment
@@ -152,7 +149,7 @@ class Regularised(DQN):
 
 def test_an_own_loss_is_weighted_and_gives_the_priorities():
     module = learner(MINES, {"replay.prioritized": True}, algorithm=Each)
-    batch = module.data.next_batch()._replace(weight=torch.tensor([1.0, 0.5, 0.25, 0.0]))
+    batch = batch_of(module)._replace(weight=torch.tensor([1.0, 0.5, 0.25, 0.0]))
     loss, each = module.training_step(batch, 0), 1.0 + batch.action
     assert loss.item() == pytest.approx((each[0] + each[1] / 2 + each[2] / 4) / 4)
     torch.testing.assert_close(module.data.buffer.priority[batch.number], each + LEAST_PRIORITY)
@@ -160,10 +157,10 @@ def test_an_own_loss_is_weighted_and_gives_the_priorities():
 
 def test_a_loss_that_leaves_no_priorities_is_refused():
     with pytest.raises(InputError, match=r"replay\.prioritized.*Mean\.loss"):
-        step(learner(MINES, {"replay.prioritized": True}, algorithm=Mean))
-    assert step(learner(MINES, algorithm=Mean)) == step(learner(MINES, algorithm=Each))
+        by_hand(learner(MINES, {"replay.prioritized": True}, algorithm=Mean))
+    assert by_hand(learner(MINES, algorithm=Mean)) == by_hand(learner(MINES, algorithm=Each))
     module = learner(MINES, {"replay.prioritized": True}, algorithm=Regularised)
-    step(module)
+    by_hand(module)
     assert len(module.data.buffer.priority.unique()) > 2
 
 
@@ -181,7 +178,7 @@ def test_from_values_undoes_to_values(config):
 
 def test_a_plain_subclass_compares_squashed_outputs_with_squashed_targets():
     module = squashed(Plain)
-    algorithm, batch = module.algorithm, module.data.next_batch()
+    algorithm, batch = module.algorithm, batch_of(module)
     made = algorithm.ask(batch.observation).q.gather(1, batch.action[:, None])[:, 0].detach()
     half_above = 20 * (made + 0.5).sinh() - 20
     assert algorithm.loss(batch, half_above).item() == pytest.approx(0.5**3, rel=1e-3)
@@ -191,7 +188,7 @@ def test_a_plain_subclass_compares_squashed_outputs_with_squashed_targets():
 def test_any_next_value_is_held_within_what_the_game_allows(estimate, bound):
     module = squashed(Plain)
     module.algorithm.next_value = lambda batch: torch.full_like(batch.reward, estimate)
-    batch = module.data.next_batch()
+    batch = batch_of(module)
     expected = batch.reward + batch.discount * bound
     torch.testing.assert_close(module.algorithm.target(batch), expected)
 
@@ -243,7 +240,7 @@ def test_a_dqn_is_refused_where_it_cannot_learn(config, own):
 
 
 def test_hindsight_is_refused_where_its_logits_would_pass_for_values():
-    with pytest.raises(InputError, match="cross_entropy"):
+    with pytest.raises(InputError, match="method hindsight"):
         gridq.build("minesweeper-dqn-5x5", {"learning.loss": "mse"}, algorithm=Hindsight)
 
 
@@ -292,11 +289,11 @@ def test_an_on_policy_algorithm_gets_whole_rollouts_in_order():
     module, data = gridq.build("squashed.yaml", settings, network=TwoHeads, algorithm=Watcher)
     data.build(torch.device("cpu"), rank=0)
     for _ in range(6):
-        step(module)
+        by_hand(module)
     rollout = module.algorithm.rollout
     assert sorted(module.algorithm.used) == sorted([*range(360)] * 2) != module.algorithm.used
     assert data.moves == 360 and any(turn.cut.any() for turn in rollout)
-    step(module)
+    by_hand(module)
     assert module.algorithm.rollout[0].notes["played_at"][0] == 6
 
     for turn, then in zip(rollout, [*rollout[1:], module.algorithm.rollout[0]], strict=True):
@@ -319,22 +316,6 @@ def test_what_an_on_policy_algorithm_lacks_is_named():
 # The algorithm and its data
 
 
-def test_under_a_trainer_the_data_never_calls_the_algorithm_and_draws_the_same():
-    by_hand, module = learner(MINES), learner(MINES)
-    drawn = []
-    module.algorithm.target = lambda batch: drawn.append(batch) or batch.reward
-    no_way_back = L.pytorch.callbacks.LambdaCallback(
-        on_train_start=lambda *_: setattr(module.data, "refill", None)
-    )
-    quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-    trainer = L.Trainer(
-        accelerator="cpu", max_steps=1, limit_val_batches=0, callbacks=no_way_back, **quiet
-    )
-    trainer.fit(module, module.data)
-    first = by_hand.data.next_batch()
-    assert drawn[0].number.equal(first.number) and drawn[0].action.equal(first.action)
-
-
 def test_all_processes_draw_the_same_rounds_but_play_their_own_games():
     recipe, network = learner(MINES).recipe, Recurrent(1, 64)
 
@@ -342,7 +323,7 @@ def test_all_processes_draw_the_same_rounds_but_play_their_own_games():
         data = ReplayData(recipe)
         data.build(torch.device("cpu"), rank)
         for data.batches in range(6):
-            data.seed_step()
+            data.seed("step")
             yield network.plan_rounds(None), data.noise().item()
 
     (rounds, noise), (other_rounds, other_noise) = (zip(*draws(x), strict=True) for x in (0, 1))

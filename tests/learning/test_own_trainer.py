@@ -63,13 +63,16 @@ def test_the_schedules_follow_the_trainers_limit_or_else_the_configs(limits, ste
     )
     trainer(callbacks=[note], **limits).fit(module, module.data)
     assert rates == pytest.approx([1e-4] + [0.01 * (1 - n / steps) for n in range(1, steps)])
-    assert module.epsilon == pytest.approx(0.01)
+    assert module.algorithm.epsilon == pytest.approx(0.01)
 
 
-def test_max_time_moves_the_schedules():
-    module = learner(CONFIG)
-    trainer(max_time={"milliseconds": 700}, num_sanity_val_steps=0).fit(module)
-    assert module.progress > 0.5 and module.epsilon == pytest.approx(0.01)
+def test_max_time_moves_the_schedules(monkeypatch):
+    module, now = learner(CONFIG), [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    tick = LambdaCallback(on_train_batch_start=lambda *_: now.append(now.pop() + 1))
+    trainer(max_time={"seconds": 8}, num_sanity_val_steps=0, callbacks=[tick]).fit(module)
+    assert module.clock.steps == 8
+    assert module.algorithm.progress > 0.5 and module.algorithm.epsilon == pytest.approx(0.01)
 
 
 @pytest.mark.filterwarnings("error::lightning.fabric.utilities.warnings.PossibleUserWarning")
@@ -114,7 +117,7 @@ def test_a_trainer_resumes_the_commands_run():
     broken = gridq.train(CONFIG, TINY[CONFIG] | {"steps": 20}, "broken", callbacks=[stop])
     gridq.train(CONFIG, TINY[CONFIG] | {"steps": 20}, "whole")
     module = QLearner.load_from_checkpoint(broken.folders.last)
-    assert module.steps == 7
+    assert module.clock.steps == 7
     trainer(max_steps=20).fit(module, ReplayData(module.recipe), ckpt_path=broken.folders.last)
     assert same(weights(module), last(CONFIG, "whole")["weights"])
 
@@ -194,19 +197,18 @@ def test_the_command_takes_callbacks_and_loggers():
     assert "val/win_rate" in Path(logger.log_dir, "metrics.csv").read_text()
 
 
-@pytest.mark.parametrize("hook", ["on_validation_batch_start", "on_validation_end"])
-def test_a_resume_keeps_the_callbacks_state_and_the_loggers_steps(hook):
+def test_a_resume_keeps_the_callbacks_state_and_the_loggers_steps():
     def callbacks():
         stop = EarlyStopping("val/score", mode="max", patience=3, min_delta=100)
         return {"callbacks": [stop, LearningRateMonitor("step")], "loggers": [CSVLogger(".")]}
 
     def interrupt(trainer, *_):
-        if trainer.global_step == 10:
+        if trainer.global_step == 11:
             signal.raise_signal(signal.SIGINT)
 
     settings, own = TINY[CONFIG] | {"steps": 50, "validation.times": 10}, callbacks()
-    own["callbacks"].append(LambdaCallback(**{hook: interrupt}))
-    assert gridq.train(CONFIG, settings, "a", **own).progress.steps in (10, 11)
+    own["callbacks"].append(LambdaCallback(on_train_batch_end=interrupt))
+    assert gridq.train(CONFIG, settings, "a", **own).progress.steps == 11
     own = callbacks()
     # The first validation sets the best score, and the next three use up the patience.
     assert gridq.train(CONFIG, resume=True, **own).progress.steps == 20

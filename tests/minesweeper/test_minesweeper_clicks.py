@@ -7,7 +7,7 @@ from helpers import TINY, last, same
 
 import gridq
 from gridq.minesweeper.batched import MinesweeperGames
-from gridq.minesweeper.neural.clicks import FurtherClicks
+from gridq.minesweeper.methods.two_factor import FurtherClicks
 from gridq.minesweeper.rules import Board, Minesweeper, Rewards
 from gridq.protocols import Batch, Output
 
@@ -62,7 +62,7 @@ def test_it_learns_the_same_whatever_a_finished_game_would_reveal(monkeypatch):
 
 def test_the_shipped_agent_learned_from_rewards_and_knows_the_risks():
     agent = gridq.load_agent("minesweeper-dqn")
-    assert agent.recipe.learning.target == "rewards" and not agent.recipe.teacher
+    assert agent.recipe.method == "two_factor"
     board = np.full((1, 9, 9), -1)
     board[0, :2, :2], board[0, 2, :2], board[0, :2, 2] = [[0, 0], [0, 1]], 1, 1
     board[0, 2, 0] = board[0, 0, 2] = 0

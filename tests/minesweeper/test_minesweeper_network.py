@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from helpers import by_hand
 
 import gridq
 from gridq import load_agent
-from gridq.learning.policy import Output
 from gridq.minesweeper.neural import agent as neural_agent
 from gridq.minesweeper.neural import sparse_forward
 from gridq.minesweeper.neural.network import MinesweeperNetwork
@@ -111,14 +111,5 @@ def test_a_dueling_network_centres_its_values_on_the_value_stream():
     torch.testing.assert_close(torch.stack(means), streams[0][:, 0])
 
     data.build(torch.device("cpu"), rank=0)
-    module.algorithm.step(data.next_batch()).backward()
+    by_hand(module).backward()
     assert all(weight.grad.any() for weight in network.value.parameters())
-
-
-@pytest.mark.parametrize(("near_tie", "guess"), [(0, 1), (0.4, 2), (1, 3)])
-def test_the_win_value_picks_among_the_risks_that_nearly_tie(near_tie, guess):
-    agent = load_agent("minesweeper-dqn")
-    risk, win = torch.tensor([[0, 0.1, 0.13, 0.19, 0.3]]), torch.tensor([[1, 0.8, 0.81, 0.82, 0.9]])
-    agent.looks = lambda: [lambda boards, mines: Output((1 - risk).logit(), win.logit())]
-    agent.near_tie = near_tie
-    assert agent.plan(np.array([[[1, -1, -1, -1, -1]]]), np.array([1])) == [[guess]]

@@ -8,7 +8,7 @@ from torch import nn
 
 import gridq
 from gridq.errors import InputError
-from gridq.minesweeper.neural import distillation
+from gridq.minesweeper.methods import teacher
 from gridq.minesweeper.solvers.exact import Position, has_safe_cell, mine_probabilities
 from gridq.minesweeper.solvers.lookahead import LookaheadAgent
 from gridq.protocols import Output
@@ -36,7 +36,7 @@ def taught(turns, network=Table, **settings):
     module, data = gridq.build("minesweeper-hindsight-adviser", settings, network=network)
     data.build(torch.device("cpu"), rank=0)
     for _ in range(turns):
-        module.algorithm.play(module.algorithm.explore)
+        module.algorithm.turn(module.algorithm.explore)
     return module.algorithm, data
 
 
@@ -62,8 +62,8 @@ def test_the_targets_are_the_exact_risks_and_the_look_aheads_choice():
 
 @pytest.mark.parametrize("stop", [0, 1])
 def test_a_turn_plays_the_safe_moves_up_to_the_next_guess_or_stop(stop, monkeypatch):
-    monkeypatch.setattr(distillation, "STOP_OBVIOUS", stop)
-    monkeypatch.setattr(distillation, "STOP_COUNTED", stop)
+    monkeypatch.setattr(teacher, "STOP_OBVIOUS", stop)
+    monkeypatch.setattr(teacher, "STOP_COUNTED", stop)
     data = taught(10)[1]
     boards, totals = (data.buffer.data[f"observation{n}"][:160].numpy() for n in (0, 1))
     begun = (boards >= 0).any(axis=(1, 2))
@@ -89,7 +89,7 @@ def test_the_loss_is_least_at_the_teachers_risks_and_choice():
     output, hidden = algorithm.ask(batch.observation), data.allowed(batch.observation)
     assert (output.q.sigmoid() + batch.notes["risk"] - 1)[hidden].abs().max() < 0.03
     ranks = (output.q.sigmoid() * output.win.sigmoid()).log()
-    chances = (ranks.masked_fill(~hidden, -9) / distillation.TEMPERATURE).softmax(dim=1)
+    chances = (ranks.masked_fill(~hidden, -9) / teacher.TEMPERATURE).softmax(dim=1)
     torch.testing.assert_close(chances, batch.notes["choice"], atol=0.05, rtol=0)
 
 

@@ -7,10 +7,9 @@ from helpers import last, same
 
 import gridq
 from gridq import InputError
+from gridq.minesweeper.methods.table import Table
 from gridq.minesweeper.rules import Board, Minesweeper
-from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.minesweeper.tabular.table import QTable
-from gridq.minesweeper.tabular.training import TableTraining
 from gridq.minesweeper.tabular.tuned import TunedTable
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.tools.table.inspection import chosen_window, windows_behind
@@ -20,8 +19,12 @@ EDGE = "0.0.-1.1.1.-1.E.E.-1"
 QUICK = {"validation.games": 1, "validation.times": 1}
 
 
+def recipe(**settings):
+    return Table(kind="minesweeper-table", game={"board": "4x5/3"}, table=settings)
+
+
 def trained(games=150, **settings):
-    training = TableTraining(TableSettings(**settings), Board(4, 5, 3), seed=0)
+    training = recipe(**settings).make_training(None, None)
     for number in range(games):
         training.step(number, number / games)
     return training.agent(0)
@@ -37,7 +40,8 @@ def positions(agent, games):
 
 
 def test_with_the_default_settings_it_is_the_reference():
-    tables = QTable(random.Random(0)), TunedTable(random.Random(0), TableSettings())
+    assert type(trained(games=1).table) is QTable
+    tables = QTable(random.Random(0)), TunedTable(random.Random(0), 0.1, 0.1, 3, False, 0, False)
     for table in tables:
         for _ in range(100):
             table.learn_from_game(Minesweeper(Board(5, 5, 3), table.rng.sample(range(25), 25)), 0.5)
@@ -45,7 +49,7 @@ def test_with_the_default_settings_it_is_the_reference():
 
 
 def test_an_averaged_value_is_the_mean_of_its_start_and_its_targets():
-    table = TunedTable(random.Random(0), TableSettings(start_value=-0.2, average=True))
+    table = recipe(start_value=-0.2, average=True).make_table(None)
     for reward, future in [(-1, 0), (0, -0.5), (0, 0)]:
         table.update(EDGE, 6, reward, future)
     assert table.q[EDGE][6:] == pytest.approx([(-0.2 - 1 - 0.05 + 0) / 4, -0.2, -inf])
@@ -101,8 +105,8 @@ def test_a_resumed_table_equals_an_unbroken_one(window):
 
 
 def test_a_table_with_other_keys_cannot_be_continued():
-    weights = TableTraining(TableSettings(), Board(4, 5, 3), 0)
+    weights = recipe().make_training(None, None)
     weights.step(0, 0)
-    for settings in (TableSettings(symmetries=True), TableSettings(window=5)):
+    for settings in ({"symmetries": True}, {"window": 5}):
         with pytest.raises(InputError, match=r"window 3 and table\.symmetries false"):
-            TableTraining(settings, Board(4, 5, 3), 0, weights.weights())
+            recipe(**settings).make_training(weights.weights(), None)

@@ -19,6 +19,8 @@ import gridq  # noqa: E402
 from gridq.checkpoints import VERSION  # noqa: E402
 
 STATEFUL = HERE / "v2/minesweeper-dqn-sprint/mine.py"
+STAGED = {"stages": [{"steps": 4, "game": {"grid": "4x4"}}, {"steps": 6, "game": {"grid": "9x9"}}]}
+STAGED |= {"validation.givens": 0}
 RUNS = {"minesweeper-tabular": None, "minesweeper-dqn": STATEFUL}
 RUNS |= {"sudoku-conv": None, "sudoku-selfplay": None}
 
@@ -27,7 +29,8 @@ def add(config, own):
     folder = HERE / f"v{VERSION}" / config
     folder.mkdir(parents=True)  # a released folder is never made again
     algorithm = own and f"{shutil.copy(own, folder)}:Stateful"
-    run = gridq.train(config, TINY[config] | {"steps": 10}, "old", algorithm=algorithm)
+    settings = TINY[config] | {"steps": 10} | (STAGED if config == "sudoku-selfplay" else {})
+    run = gridq.train(config, settings, "old", algorithm=algorithm)
     (folder / "last.ckpt.xz").write_bytes(lzma.compress(run.folders.last.read_bytes()))
     shutil.copy(run.folders.logs / "config.yaml", folder)
     arguments = json.loads((HERE / "v2" / config / "values.json").read_text())["arguments"]

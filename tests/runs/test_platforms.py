@@ -1,10 +1,8 @@
 """Clusters, unusable GPUs and Windows, through their environment variables and with mocks."""
 
-import io
 import os
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +14,6 @@ from lightning.pytorch.callbacks import LambdaCallback
 from gridq import checkpoints, train
 from gridq.cli import main
 from gridq.learning.optimizers import make_optimizer
-from gridq.runs.pool import Pool
 
 CONFIG = "minesweeper-dqn"
 COMMAND = ["train", CONFIG, *flags(TINY[CONFIG]), "--steps=10"]
@@ -38,7 +35,7 @@ def test_a_requeued_job_continues_and_leaves_no_hpc_checkpoint(gridq, monkeypatc
     Path("hpc_ckpt_1.ckpt").write_text("left by some other job")
     warn = LambdaCallback(on_validation_end=lambda *_: signal.raise_signal(signal.SIGUSR1))
     run = train(CONFIG, TINY[CONFIG] | {"steps": 10}, "job", resume_or_start=True, callbacks=[warn])
-    assert (run.stopped_by, run.progress.steps) == (signal.SIGUSR1, 6)
+    assert (run.stopped_by, run.progress.steps) == (signal.SIGUSR1, 5)
     assert gridq(*COMMAND, "--run=job", "--resume-or-start")[0] == 0
     assert last(CONFIG, "job")["progress"]["steps"] == 10
     assert len(list(Path().rglob("hpc_ckpt*"))) == 1
@@ -53,6 +50,21 @@ def test_a_run_that_died_before_saving_is_not_sent_to_resume(gridq):
     status, _, err = gridq(*COMMAND, "--run=a")
     assert status == 2 and "--resume" not in err
     assert gridq(*COMMAND, "--run=a", "--resume-or-start")[0] == 0
+
+
+def test_each_task_of_a_slurm_job_can_train_a_run_of_its_own(gridq, monkeypatch):
+    environment(monkeypatch, SLURM | {"SLURM_NTASKS": "4", "SLURM_PROCID": "2"})
+    assert gridq(*COMMAND, "--run=a")[0] == 0 and last(CONFIG, "a")["progress"]["steps"] == 10
+
+
+def test_a_cpu_run_asks_a_busy_card_for_nothing(monkeypatch):
+    def busy(*_):
+        raise RuntimeError("CUDA-capable device(s) is/are busy or unavailable")
+
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "current_stream", busy)
+    for config in (CONFIG, "sudoku-reference"):  # Muon, and Adam
+        assert train(config, TINY[config] | {"steps": 2}).progress.steps == 2
 
 
 def test_torchruns_rank_counts_and_not_slurms(gridq, monkeypatch):
@@ -77,6 +89,7 @@ def test_the_wrong_number_of_tasks_is_refused_at_once(variables, devices, gridq,
     assert status == 2 and "trainer.devices" in err and not files()
 
 
+@pytest.mark.slow
 def test_when_the_first_process_refuses_all_do():
     train(CONFIG, TINY[CONFIG] | {"steps": 1}, "taken")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -112,20 +125,22 @@ def test_a_card_that_torch_cannot_use_means_the_cpu_and_a_reason(gridq, monkeypa
 
 def test_mixed_precision_leaves_torch_its_foreach_optimiser():
     module = learner(CONFIG)
-    settings = make_optimizer(module.parameters(), module.recipe.learning, True).defaults
+    settings = make_optimizer(
+        module.parameters(), module.recipe.learning, "16-mixed", module.device
+    ).defaults
     assert settings["fused"] is None and settings["foreach"] is None
 
 
 def test_a_resume_does_not_make_the_puzzles_again(monkeypatch):
     run = train("sudoku-hindsight", TINY["sudoku-hindsight"] | {"steps": 2})
-    monkeypatch.delattr(type(run.recipe), "make_starts")
+    monkeypatch.setattr(type(run.recipe), "make_starts", None)
     assert train("sudoku-hindsight", {"steps": 4}, resume=True).progress.steps == 4
 
 
 def test_the_hparams_tab_is_left_to_find_every_runs_columns():
     train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 2}, "a")
     written = events("minesweeper-tabular", "a").PluginTagToContent("hparams")
-    assert b"table.gamma" in written["_hparams_/session_start_info"]
+    assert b"discount" in written["_hparams_/session_start_info"]
     assert "_hparams_/experiment" not in written
 
 
@@ -140,30 +155,6 @@ def test_a_save_waits_for_a_reader_that_holds_the_file_as_on_windows(monkeypatch
     monkeypatch.setattr(os, "replace", held)
     checkpoints.save({"name": "new"}, Path("a.ckpt"))
     assert torch.load("a.ckpt")["name"] == "new"
-
-
-def test_on_windows_a_pool_asks_its_runs_to_stop(monkeypatch):
-    calls = []
-
-    class Child:
-        def __init__(self, command, creationflags, **_):
-            calls.append(creationflags)
-            self.stdout = io.StringIO()
-
-        def poll(self):
-            raise KeyboardInterrupt
-
-        send_signal = calls.append
-
-        def wait(self):
-            calls.append("waited")
-
-    monkeypatch.setattr(subprocess, "Popen", Child)
-    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
-    monkeypatch.setattr(signal, "CTRL_BREAK_EVENT", 1, raising=False)
-    with pytest.raises(KeyboardInterrupt), Pool([["train", CONFIG]], 1) as pool:
-        list(pool)
-    assert calls == [512, 1, "waited"]
 
 
 def test_lightning_starts_more_processes_as_a_module_and_not_as_the_exe(monkeypatch):

@@ -19,7 +19,7 @@ from gridq.minesweeper.tabular.training import TableTraining
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs import saver
 from gridq.runs.run import Run
-from gridq.runs.tensorboard import Journal
+from gridq.runs.tensorboard import EventFile
 from gridq.runs.train import train
 
 
@@ -37,7 +37,7 @@ def at_step(monkeypatch, step, action):
 
         monkeypatch.setattr(kind, name, patched)
 
-    patch(QLearner, "on_before_optimizer_step", lambda module, _: module.steps)
+    patch(QLearner, "on_before_optimizer_step", lambda module, _: module.global_step)
     patch(TableTraining, "step", lambda _, number, progress: number)
 
 
@@ -70,7 +70,11 @@ def test_ctrl_c_in_a_validation_stops_at_once_and_loses_nothing(config, gridq, m
     command = ["train", config, *flags(TINY[config]), "--steps", 20]
     assert gridq(*command, "--run", "whole")[0] == 0
 
-    def endless(*_):
+    play_out = MinesweeperTask.play_out
+
+    def endless(*given):
+        if not last(config, "broken")["progress"]["steps"]:
+            return play_out(*given)
         signal.raise_signal(signal.SIGINT)
         pytest.fail("the validation went on")
 
@@ -85,14 +89,14 @@ def test_ctrl_c_in_a_validation_stops_at_once_and_loses_nothing(config, gridq, m
 
 @pytest.mark.parametrize("writes", [0, 15])
 def test_a_full_disk_under_logs_gets_one_message(writes, gridq, monkeypatch):
-    write, left = Journal.write, iter(range(writes))
+    write, left = EventFile.write, iter(range(writes))
 
     def filling(journal, *arguments, **content):
         if next(left, None) is None:
             raise OSError(28, "No space left on device")
         write(journal, *arguments, **content)
 
-    monkeypatch.setattr(Journal, "write", filling)
+    monkeypatch.setattr(EventFile, "write", filling)
     status, _, err = gridq("train", "minesweeper-dqn", *flags(TINY["minesweeper-dqn"]))
     assert status == 1 and "No space left" in err.splitlines()[-1]
     assert ("--resume" in err) == bool(list(Path().rglob("last.ckpt"))) == bool(writes)
@@ -104,6 +108,7 @@ def test_another_seed_gives_other_weights():
     assert not same(*(last("minesweeper-dqn", seed)["weights"] for seed in "01"))
 
 
+@pytest.mark.slow
 def test_a_real_process_saves_on_sigterm_and_survives_kill_9():
     config, settings = "minesweeper-hindsight", TINY["minesweeper-hindsight"] | {"steps": 100}
     settings |= {"validation.times": 10}
@@ -138,7 +143,7 @@ def test_a_quick_resume_is_read_after_the_run_it_continues(monkeypatch):
     for process_id, resumed_at, points in ((9, 0, (1, 2)), (5, 2, (2, 3)), (1, 3, (3, 4))):
         monkeypatch.setattr(os, "getpid", lambda process_id=process_id: process_id)
         run.progress.moves = resumed_at
-        journal = Journal(Path("logs/a/b"), run)
+        journal = EventFile(Path("logs/a/b"), run)
         for moves in points:
             journal.scalars({"x": moves}, moves)
         journal.close()
@@ -150,7 +155,7 @@ def test_a_full_disk_in_mid_save_loses_nothing(failing_save, gridq, monkeypatch)
     config = "minesweeper-dqn"
     command = ["train", config, *flags(TINY[config]), "--steps", 10]
     gridq(*command, "--run", "whole")
-    saves = iter(range(1, 100))
+    saves = iter(range(100))  # the untrained agent's validation comes first
 
     def fsync(descriptor):
         if next(saves) == failing_save:

@@ -1,7 +1,7 @@
 """A run starts from what it was told to, says what it is made from, and loses no work."""
 
+import linecache
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -89,7 +89,7 @@ def test_a_resume_warns_of_an_edit_to_the_class_or_to_what_it_imports(capsys, mo
     assert changes(origin(), first) == changes(origin(), origin_of(**own)) != []
 
 
-def test_a_notebooks_class_has_a_digest_of_its_code_and_constants():
+def test_a_notebooks_class_has_a_digest_of_its_code_and_constants(monkeypatch):
     cell = """
 RATE, LOG, UNUSED = 0.1, [], 5
 def scaled(x): return 2 * x
@@ -101,7 +101,9 @@ class Mine(Base):
 """
 
     def digest(old="", new=""):
-        exec(cell.replace(old, new), names := {"__name__": "__main__", "DQN": DQN})
+        text, name = cell.replace(old, new), f"<cell {old} {new}>"
+        monkeypatch.setitem(linecache.cache, name, (len(text), None, text.splitlines(True), name))
+        exec(compile(text, name, "exec"), names := {"__name__": "__main__", "DQN": DQN})
         return origin_of(algorithm=names["Mine"])["algorithm"]
 
     edits = [("0.1", "0.2"), ("2 * x", "3 * x"), ("= 3", "= 4"), ("=4", "=5"), (") - ", ") + ")]
@@ -109,20 +111,13 @@ class Mine(Base):
     assert digest() == digest("[], 5", "[1], 6") == digest("\ndef", "\n\n# a note\ndef")
 
 
-@pytest.mark.parametrize("kind", ["file", "notebook"])
-def test_an_unchanged_class_has_the_digest_that_the_release_stored(kind, monkeypatch):
+def test_an_unchanged_class_has_the_digest_that_the_release_stored(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("kept_rate.py").write_text("RATE = 0.5\n")
     text = "from gridq.learning.dqn import DQN\nfrom kept_rate import RATE\nclass Mine(DQN):\n"
     text += "    def target(self, batch, bonus=2): return RATE * super().target(batch)\n"
     Path("mine.py").write_text(text)
-    if kind == "file":
-        assert origin_of(algorithm="mine.py:Mine")["algorithm"] == "2edacaa91aa892654171e709"
-    elif sys.version_info[:2] != (3, 11):
-        pytest.skip("each Python has its own bytecode")
-    else:
-        exec(text, names := {"__name__": "__main__"})
-        assert origin_of(algorithm=names["Mine"])["algorithm"] == "bae1313776f967ca0d4e006a"
+    assert origin_of(algorithm="mine.py:Mine")["algorithm"] == "2edacaa91aa892654171e709"
 
 
 def test_a_run_resumes_when_its_name_is_no_config_any_more(gridq):

@@ -15,7 +15,7 @@ from helpers import ROOT, TINY, events, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
-from gridq.migration.runs import with_origin
+from gridq.migration.checkpoints import _with_origin as with_origin
 from gridq.sudoku.grid import to_line
 from gridq.tools.results.sweeps import read_run
 

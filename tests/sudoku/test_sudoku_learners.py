@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pytest
 import torch
-from helpers import curve, fits, is_valid, learner, pattern_board
+from helpers import by_hand, curve, fits, is_valid, learner, pattern_board
 from torch import nn
 
 import gridq
 from gridq.protocols import Batch, Output
 from gridq.sudoku.batched import PracticeGames, Starts
 from gridq.sudoku.constraints import layout_for
+from gridq.sudoku.methods.selfplay import WonBoards
 from gridq.sudoku.neural.focus import Focus
-from gridq.sudoku.neural.won_boards import WonBoards
 from gridq.sudoku.puzzles import generator, solver
 from gridq.sudoku.scattered import scattered_boards
 
@@ -130,7 +130,7 @@ def test_self_play_starts_from_and_imitates_only_boards_that_it_won():
     data, games, wins = algorithm.data, algorithm.data.games, 0
     scattered, starts = {board.numpy().tobytes() for board in games.starts}, []
     while wins < 12:
-        algorithm.play(algorithm.warm_up)
+        algorithm.turn(algorithm.warm_up)
         starts += games.observe()[0][games.state["moves"] == 0].numpy().tolist()
         wins = int(data.finished.sums[0])
     won = data.memory["won_boards"].view(-1, 9, 9).numpy()
@@ -148,7 +148,7 @@ def test_self_play_trains_without_a_solver_or_a_generated_grid(monkeypatch):
     for module, name in [(generator, "full_board"), (generator, "search"), (solver, "search")]:
         monkeypatch.setattr(module, name, None)
     for _ in range(3):
-        assert algorithm.step(algorithm.data.next_batch()).isfinite()
+        assert by_hand(module).isfinite()
     with pytest.raises(TypeError):  # as a check on the check
         other.data.next_batch()
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import learner, pattern_board
+from helpers import by_hand, batch_of, learner, pattern_board
 
 from gridq.config.recipes import find_config, make_recipe
 from gridq.sudoku.constraints import layout_of
@@ -67,11 +67,13 @@ def test_the_reference_matches_the_layer_table(network, training):
     np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("training", [False, True])
 def test_the_reference_matches_keras(network, training, monkeypatch):
     monkeypatch.setenv("KERAS_BACKEND", "torch")
-    keras = pytest.importorskip("keras")
+    import keras
+
     layers = keras.layers
     model = keras.Sequential(
         [
@@ -159,7 +161,7 @@ def test_a_dueling_networks_mean_q_is_its_value_stream_which_trains(config):
     stream.register_forward_hook(lambda _, __, value: values.append(value[:, 0]))
     q, legal = module(boards).q, module.data.allowed((boards,))
     torch.testing.assert_close((q * legal).sum(dim=1) / legal.sum(dim=1), values[-1])
-    module.algorithm.step(module.data.next_batch()).backward()
+    by_hand(module).backward()
     assert stream.weight.grad.any()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import lightning as L
 import pytest
 import torch
-from helpers import TINY, last, learner, same
+from helpers import TINY, by_hand, last, learner, same
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from gridq import load_agent
@@ -17,6 +17,7 @@ from gridq._support.devices import tf32
 from gridq._support.torch_compile import Compiler, compilable
 from gridq.config.parsing import with_overrides
 from gridq.config.recipes import find_config, make_recipe
+from gridq.learning.callbacks import OURS
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
 from gridq.minesweeper.batched import band
@@ -35,7 +36,7 @@ def one_step(config, settings=()):
     data.build(torch.device("cpu"), rank=0)
     module = QLearner(recipe, recipe.make_network(), data)
     assert data.games
-    return lambda: module.training_step(data.next_batch(), 0).backward()
+    return lambda: by_hand(module).backward()
 
 
 class RoundTrips(TorchDispatchMode):
@@ -140,13 +141,15 @@ def test_tf32_goes_with_either_of_torchs_switches_and_leaves_them_as_they_were(c
 
 def test_bf16_is_judged_by_the_trainers_device_before_the_module_is_moved(monkeypatch):
     module = learner("minesweeper-dqn")
-    module.trainer = L.Trainer(accelerator="cpu", precision="bf16-mixed", logger=False)
+    module.trainer = L.Trainer(
+        accelerator="cpu", precision="bf16-mixed", logger=False, callbacks=[kind() for kind in OURS]
+    )
     monkeypatch.setattr(type(module.trainer.strategy), "root_device", torch.device("cuda"))
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "An old card")
     with pytest.warns(UserWarning, match="An old card has no bfloat16"):
         module.setup("validate")
-    assert module.configure_optimizers().defaults["fused"]
+    assert module.configure_optimizers()["optimizer"].defaults["fused"]
 
 
 def test_compiled_mixed_precision_gives_the_gradients_of_plain_mixed_precision():

@@ -8,9 +8,9 @@ class Budget(NamedTuple):
 
     steps: int | None = None
     seconds: float | None = None
+    episodes: int | None = None
 
-    def used(self, steps: int, seconds: float) -> float:
+    def used(self, steps: int, seconds: float, episodes: int) -> float:
         """From 0 to 1."""
-        by_steps = steps / self.steps if self.steps else 0.0
-        by_time = seconds / self.seconds if self.seconds else 0.0
-        return min(max(by_steps, by_time), 1.0)
+        counts = zip((steps, seconds, episodes), self, strict=True)
+        return min(max(count / limit for count, limit in counts if limit), 1.0)

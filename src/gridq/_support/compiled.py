@@ -1,18 +1,18 @@
 """Compiling hot loops with Numba, and keeping the result for as long as it is right.
 
 Machine code holds a copy of every function and constant that it uses, but Numba's cache watches
-only the function's own file. So we add to its key the files that this one imports.
+only the function's own file. So we add to its key all the files of the function's game.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-
-from gridq._support.digests import module_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,10 +29,16 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Now, since the files may be edited before the first call compiles what was imported.
-        self.sources = module_digest(Path(function.__code__.co_filename))
+        depth = max(function.__module__.count(".") - 2, 0)  # below gridq/GAME
+        self.sources = _digest(Path(function.__code__.co_filename).parents[depth])
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # A named tuple's fields are compiled to positions, which its type does not show.
         arguments = getattr(signature, "args", signature)
         fields = tuple(getattr(argument, "fields", None) for argument in arguments)
         return super()._index_key(signature, codegen), fields, self.sources
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return blake2b(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py"))))).hexdigest()

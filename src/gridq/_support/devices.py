@@ -53,22 +53,19 @@ def distrust_counted_cards() -> None:
     """Have `torch.cuda.is_available` ask CUDA itself, which must not come before a fork.
 
     Lightning makes it trust a count that includes cards that cannot start, as under an old
-    driver. Torch's optimisers would then ask such a card for a stream, even on the CPU.
+    driver. Lightning would then ask such a card for its random state, even on the CPU.
     """
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "0"
 
 
-def choose_accelerator(wanted: str, count: int = 1, try_it: bool = True) -> str:
-    """One of "cpu", "cuda" and "mps". `wanted` may also be "gpu" or "auto".
-
-    Trying a card starts CUDA, which a process must not do if it is going to fork.
-    """
+def choose_accelerator(wanted: str, count: int = 1) -> str:
+    """One of "cpu", "cuda" and "mps". `wanted` may also be "gpu" or "auto"."""
     if wanted == "cpu":
         return wanted
     mps = torch.backends.mps.is_available()
     kind = "mps" if wanted == "mps" or (wanted == "gpu" and mps) else "cuda"
     found = int(mps) if kind == "mps" else torch.cuda.device_count()
-    problem = cuda_problem() if kind == "cuda" and found and try_it else None
+    problem = cuda_problem() if kind == "cuda" and found else None
     if wanted == "auto" and (problem or not found):
         if problem:
             say(f"Using the CPU, as torch {torch.__version__} cannot use this GPU: {problem}")
@@ -95,6 +92,20 @@ def bf16_problem(device: torch.device) -> str | None:
     if device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False):
         return None
     return f"{torch.cuda.get_device_name(device)} has no bfloat16"
+
+
+def check_precision(precision: str, device: torch.device) -> None:
+    """Of a user's own Trainer."""
+    if precision not in ("32-true", "bf16-mixed", "16-mixed"):
+        raise InputError(f"precision is 32-true, bf16-mixed or 16-mixed, not {precision}")
+    if precision == "bf16-mixed" and (problem := bf16_problem(device)):
+        warnings.warn(f"{problem}, so 16-mixed or 32-true would be quicker", stacklevel=2)
+
+
+@contextmanager
+def full_precision(device: torch.device) -> Iterator[None]:
+    with torch.autocast(device.type, enabled=False), tf32(False, device):
+        yield
 
 
 @contextmanager

@@ -4,7 +4,7 @@ A network that draws its number of rounds at random would be compiled anew for e
 marks its parts as `compilable`, and Python calls the compiled round as often as it likes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, wraps
 from types import MethodType
@@ -86,6 +86,12 @@ def unwrapped(network: nn.Module) -> nn.Module:
     return getattr(network, "_orig_mod", network)
 
 
-def plain_names(state: dict[str, Any]) -> dict[str, Any]:
+def plain_names(state: Mapping[str, Any]) -> dict[str, Any]:
     """A `state_dict` with the names that it would have if nothing were compiled."""
     return {name.replace(WRAPPED, ""): value for name, value in state.items()}
+
+
+def named_as(module: nn.Module, state: Mapping[str, Any]) -> dict[str, Any]:
+    """A `state_dict` under the names that the `module` has now, compiled or not."""
+    own = plain_names({name: name for name in module.state_dict()})
+    return {own.get(name, name): tensor for name, tensor in plain_names(state).items()}

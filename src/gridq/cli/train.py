@@ -5,7 +5,8 @@ import shlex
 from argparse import Namespace
 
 from gridq.cli.output import print_table
-from gridq.config.recipes import explained_settings, find_config, recipe_for
+from gridq.config.recipes import credited, explained_settings, find_config, recipe_for
+from gridq.config.stages import trained_on
 from gridq.display.progress import say
 from gridq.runs.train import train
 from gridq.tools.sweep.jobs import stop_with_sweep
@@ -41,11 +42,14 @@ def run(arguments: Namespace) -> int:
     recipe, settings = result.recipe, result.recipe.validation
     kept = f"the {settings.keep} agent"
     if settings.keep == "score" and (scores := result.history.get("val/score")):
-        kept = f"the best agent scores {max(score for _, score in scores):,.4g} and"
+        kept = f"the best agent scores {max(score for moves, score in scores if moves):,.4g} and"
+    name = credited(result.name, recipe, (result.origin or {}).get("network_name"))
+    name += f", starting from {result.init}" * bool(result.init)
     print(
-        f"{result.name}: {progress.steps:,} steps and {progress.moves:,} moves in "
+        f"{name}: {progress.steps:,} steps and {progress.moves:,} moves in "
         f"{progress.seconds / 60:.1f} min; {kept} wins "
-        f"{progress.best_win_rate:.1%} of {settings.games:,} validation games on {recipe.boards()}"
+        f"{progress.best_win_rate:.1%} of {settings.games:,} validation games on {recipe.boards()} "
+        f"(trained on {trained_on(recipe)})"
     )
     options = [(f"--{key.replace('_', '-')}", str(x)) for key, x in recipe.task_options().items()]
     boards = [word for option in options for word in option]

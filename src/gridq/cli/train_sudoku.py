@@ -1,4 +1,4 @@
-"""Train the three Sudoku agents, two at a time, and compare them. This is `make train-sudoku`.
+"""Train the three Sudoku agents at once, and compare them. This is `make train-sudoku`.
 
 Other options, such as --seed 1 or --resume, go to each `gridq train`.
 """
@@ -7,23 +7,26 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from typing import Any
 
 from gridq._support.folders import RunFolders, newest_first
 from gridq.cli.output import print_table
 from gridq.cli.parser import Parser, parse
+from gridq.config.parsing import BUDGET
 from gridq.config.recipes import find_config, recipe_for
 from gridq.display.output import show
 from gridq.display.progress import say
-from gridq.errors import InputError
-from gridq.runs.pool import Pool
+from gridq.errors import InputError, Interrupted
+from gridq.runs.signals import Signals
 
 REFERENCE, CONV, SELFPLAY = CONFIGS = ("sudoku-reference", "sudoku-conv", "sudoku-selfplay")
 REFERENCE_STEPS = 4000  # of its 100,000, which end no better
-AT_ONCE, GAMES, GIVENS, OPENING = 2, 200, 17, 10
+GAMES, GIVENS, OPENING = 200, 17, 10
 NOTES = f"""\
 The networks vary their moves until a board has {OPENING} digits (--opening {OPENING}).
 "different" counts the boards completed from empty that differ up to relabelling and symmetry.
@@ -38,25 +41,42 @@ out. sudoku-conv plays the same game with the board kept whole. docs/results-sud
 def commands(words: list[str], arguments: Namespace, run: str, full: bool) -> list[list[str]]:
     """A `gridq train` for each config. All share the run's name, so they resume together."""
     words = ["--resume-or-start" if word == "--resume" else word for word in words]
-    budgeted = full or {"steps", "minutes"} & arguments.overrides.keys()
+    budgeted = full or {*BUDGET} & arguments.overrides.keys()
     short = [] if budgeted or RunFolders(REFERENCE, run).last.exists() else [REFERENCE_STEPS]
     own = {REFERENCE: [f"--steps={steps}" for steps in short]}
     return [["train", name, *words, *own.get(name, []), f"--run={run}"] for name in CONFIGS]
 
 
-def run_all(waiting: list[list[str]], meanwhile: Callable[[str], object] | None = None) -> int:
+def run_all(commands: list[list[str]], meanwhile: Callable[[str], object]) -> int:
     """The exit status of the first command that fails, which stops the others; or 0.
 
-    Once a core is free for good, `meanwhile` gets the name of each config that has trained.
+    `meanwhile` gets the name of each config as it has trained.
     """
-    trained = []
-    with Pool(waiting, AT_ONCE) as pool:
-        for ended in pool:
-            if ended.status:
-                return ended.status
-            trained.append(waiting[ended.number][1])
-            while meanwhile and trained and pool.running and not pool.waiting:
-                meanwhile(trained.pop())
+    # Through pipes, so that they write whole lines and can share a terminal.
+    pipes: dict[str, Any] = {"stdout": PIPE, "stderr": STDOUT, "text": True, "errors": "replace"}
+    runs = [Popen([sys.executable, "-m", "gridq", *words], **pipes) for words in commands]
+
+    def follow(run: Popen[str]) -> int:
+        for line in run.stdout or ():
+            sys.stderr.write(line)
+        return run.wait()
+
+    with ThreadPoolExecutor(len(runs)) as threads:
+        names = {
+            threads.submit(follow, x): words[1] for x, words in zip(runs, commands, strict=True)
+        }
+        try:
+            with Signals():
+                for ended in as_completed(names):
+                    if status := ended.result():
+                        return status if status > 0 else 128 - status
+                    meanwhile(names[ended])
+        except Interrupted:
+            raise KeyboardInterrupt from None
+        finally:
+            # They save first. Windows could only kill them, and its Ctrl-C reaches them all.
+            for run in runs if os.name != "nt" else ():
+                run.terminate()
     return 0
 
 
@@ -120,13 +140,10 @@ def train_and_report(argv: list[str]) -> int:
     run = arguments.run or latest or f"{datetime.now():%Y%m%d-%H%M%S}"
     if arguments.resume and not any(RunFolders(name, run).last.exists() for name in CONFIGS):
         raise InputError("there is no such run to resume")
-    say(f"Training {', '.join(CONFIGS)}, two at a time. Ctrl-C stops and saves them.")
-    waiting = commands(words, arguments, run, own.full)
-    if not own.full:  # the short run goes last, to fill the core that comes free first
-        waiting.append(waiting.pop(0))
+    say(f"Training {', '.join(CONFIGS)} side by side. Ctrl-C stops and saves them.")
     row = cache(partial(result_row, run=run, network=arguments.network))
     try:
-        status = run_all(waiting, row)
+        status = run_all(commands(words, arguments, run, own.full), row)
     except KeyboardInterrupt:
         say(f"To go on with all three, repeat the command with: --run {run} --resume-or-start")
         raise

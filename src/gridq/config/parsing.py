@@ -16,6 +16,7 @@ from gridq.errors import InputError, unknown
 Model = TypeVar("Model", bound=BaseModel)
 MOST_CHARACTERS = 100_000
 LONGEST_WORD = 200  # of a setting's name, or of a number
+BUDGET = ("steps", "minutes", "episodes")
 OPTIONS = ("network.options.", "learning.options.")  # the user's own class checks these names
 
 
@@ -106,10 +107,10 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def with_overrides(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
-    """A copy of nested `settings` with dotted `overrides` set. New steps replace old minutes."""
+    """A copy of nested `settings` with dotted `overrides` set. A new budget replaces the old."""
     settings = deepcopy(settings)
-    if "steps" in overrides and "minutes" not in overrides:
-        settings["minutes"] = None
+    if any(overrides.get(key) for key in BUDGET):
+        settings |= {"minutes": None, "episodes": None}
     for key, value in overrides.items():
         if len(key) > LONGEST_WORD:
             raise InputError(f"unknown setting {reprlib.repr(key)}")

@@ -105,7 +105,11 @@ def make_environment(
     import torch
 
     found = installed_game(game)
-    kinds = [kind for kind, recipe in found.recipes.items() if issubclass(recipe, NeuralRecipe)]
+    kinds = [
+        kind
+        for kind, recipe in found.recipes.items()
+        if isinstance(recipe, type) and issubclass(recipe, NeuralRecipe)
+    ]
     sources = [config] if config else sorted(found.configs.rglob("*.yaml"))
     candidates = [find_config(source).settings for source in sources]
     candidates += [] if config else [{"kind": kind} for kind in kinds]

@@ -32,7 +32,7 @@ def _q_values(agent: Any, recipe: NeuralRecipe) -> tuple[Callable[..., Any], flo
     discount, network, learning = discount_of(agent), said(agent, "network"), recipe.learning
     if discount is not None and said(agent, "values"):
         return lambda seen: agent.values(*(part.numpy().copy() for part in seen)), discount
-    if not hasattr(network, "parameters") or learning.algorithm or learning.target != "rewards":
+    if not hasattr(network, "parameters") or learning.algorithm or recipe.supervised:
         return None
 
     def values(seen: Observation) -> Any:

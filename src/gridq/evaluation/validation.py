@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import ceil, inf
 from statistics import fmean
 
-from gridq.errors import Interrupted
 from gridq.evaluation.diagnosis import means
 from gridq.evaluation.rollout import AT_ONCE, AT_ONCE_ON_GPU
 from gridq.protocols import Agent, Outcome, Task
@@ -29,50 +28,35 @@ def among(task: Task, numbers: Sequence[int]) -> list[int]:
     return [number for number in numbers if number < (getattr(task, "size", None) or inf)]
 
 
-class Trial:
-    """One agent's games on one task. A signal handler may abandon them at any moment."""
+class Scorecard:
+    """One agent's games on one task, which are played a group at a time."""
 
     def __init__(self, task: Task, agent: Agent) -> None:
         self.task, self.agent = task, agent
-        self.played: list[Outcome] = []
-        self.playing = self.abandoned = False
+        self.outcomes: list[Outcome] = []
 
     def play(self, numbers: Sequence[int]) -> None:
-        try:
-            self.playing = True
-            if (numbers := among(self.task, numbers)) and not self.abandoned:
-                self.played += self.measured(numbers)
-            self.playing = False
-        except Interrupted:
-            pass
-
-    def measured(self, numbers: Sequence[int]) -> list[Outcome]:
-        """The games' outcomes, with the sums of a quick exam for details if the task has one."""
-        if not (examine := getattr(self.task, "examine", None)):
-            return [game._replace(details={}) for game in self.task.play(self.agent, numbers)]
-        exams = examine(self.agent, numbers, quick=True)
-        return [exam.outcome._replace(details=exam.sums()) for exam in exams]
-
-    def abandon(self) -> None:
-        self.abandoned = True
-        if self.playing:
-            self.playing = False
-            raise Interrupted
-
-    def outcomes(self) -> list[Outcome] | None:
-        return None if self.abandoned else self.played
+        """If the task can measure the agent's values, each game's sums join its details."""
+        if not (numbers := among(self.task, numbers)):
+            return
+        if examine := getattr(self.task, "examine", None):
+            for exam in examine(self.agent, numbers, quick=True):
+                details = exam.outcome.details | exam.sums()
+                self.outcomes.append(exam.outcome._replace(details=details))
+        else:
+            self.outcomes += self.task.play(self.agent, numbers)
 
 
-def figures(shares: list[list[Outcome] | None], prefix: str = "val") -> dict[str, float]:
-    """The tags for all processes' games; none if one of them abandoned its own."""
-    played = [game for share in shares for game in share or ()]
-    if None in shares or not played:
-        return {}
+def figures(shares: list[list[Outcome]], prefix: str = "val") -> dict[str, float]:
+    """The tags for all processes' games."""
+    played = [game for share in shares for game in share]
     found = {
         "win_rate": fmean(bool(game.won) for game in played),
         "score": fmean(game.score for game in played),
     }
-    if prefix == "val":
+    if "cells_filled" in played[0].details:
+        found["cells_filled"] = fmean(game.details["cells_filled"] for game in played)
+    if prefix == "val" and "games" in played[0].details:
         diagnosed = means(game.details for game in played)
         found |= {key: diagnosed[key] for key in DIAGNOSED if key in diagnosed}
     return {f"{prefix}/{key}": round(figure, 6) for key, figure in found.items()}

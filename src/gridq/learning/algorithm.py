@@ -1,8 +1,9 @@
-"""What every algorithm shares: the order of a step, exploration noise, statistics and state."""
+"""What every algorithm shares: playing, exploration noise, statistics and state."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import torch
@@ -37,33 +38,33 @@ class Algorithm(nn.Module):
     saved and resumed, and so are attributes that hold numbers, tensors and the like. Further
     arguments of its `__init__` become the settings `learning.options.NAME`.
 
-    recipe: the run's settings, such as `recipe.learning.gamma`.
+    recipe: the settings of the present stage, such as `recipe.learning.gamma`.
     network: the network to train.
 
     It also has these attributes:
 
     data: the `ReplayData`, with the games, the replay and each step's random numbers.
+    progress: the share of the whole run's budget that is used.
     updates: how many steps the optimiser has taken.
     network_outputs: the fields that the network must return beside `q`. Set it in the class.
     """
 
     network: nn.Module
     data: ReplayData
+    moves_ahead = 0
     network_outputs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__()
         vars(self)["network"] = network  # not a child: the LightningModule owns and saves it
         self.recipe = recipe
-        self._progress = 0.0
+        self.progress = 0.0
         self.updates = 0
-        self._accumulating = False  # whether this batch's gradient will wait for the next one's
-        self._begun = False  # whether the coming update has had a batch already
         self._frozen: list[nn.Module] = []
         self._noisy = [x for x in network.modules() if getattr(x, "explores_with_noise", False)]
         self._sums: dict[str, Tensor | float] = {}
         self._counts: dict[str, int] = {}
-        self._as_init_left: fields.Start | None = None
+        self._as_init_left: fields.Snapshot | None = None
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """A move for each of the N games in `observation`, among the (N, actions) `allowed`."""
@@ -83,33 +84,27 @@ class Algorithm(nn.Module):
     def before_update(self) -> None:
         """Called once for each step of the optimiser, before its first batch."""
 
-    def step(self, batch: Batch) -> Tensor:
-        """Play in every game, then return the loss of the replayed `batch`."""
-        if not self._begun:
-            self.before_update()
-        self.playing_mode()
-        with torch.no_grad():
-            for _ in range(self.recipe.replay.turns_per_update):
-                self.play(self.explore)
-            if self.data.emptied:  # the warm-up lacked the notes that `explore` takes
-                self.fill_replay(self.explore)
-                batch = self.data.draw()
-            target = self.target(batch)
-        return self._learn(batch, target)
+    def select(self, batch: Batch) -> Batch:
+        """What this step learns from, given the `batch` that was drawn from the replay."""
+        return batch
 
-    def _learn(self, batch: Batch, target: Tensor) -> Tensor:
-        self.training_mode()
-        loss = self.loss(batch, target)
+    def mean_loss(self, batch: Batch, loss: Tensor) -> Tensor:
+        """One number from what `loss` gave for `batch`, weighted under prioritised replay."""
         if loss.numel() > 1 and loss.shape != batch.action.shape:
             raise InputError(f"loss must be (batch,) or one number, not {tuple(loss.shape)}")
         if batch.weight is not None:
             loss = self._prioritized(batch, loss)
         loss = loss.mean() if loss.ndim else loss
         self.record(loss=loss)
-        self._begun = self._accumulating
-        if not self._accumulating:
-            self.updates += 1
         return loss
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """For moves and targets. The network is then left ready to learn."""
+        self.playing_mode()
+        with torch.no_grad():
+            yield
+        self.training_mode()
 
     def playing_mode(self) -> None:
         """Acting and targets run in eval mode, so they use batch norm's running statistics."""
@@ -140,8 +135,7 @@ class Algorithm(nn.Module):
             if buffer.awaits_priorities:
                 buffer.prioritize(batch, loss.detach().float())
             return batch.weight * loss  # type: ignore[operator]
-        # The supervised algorithms have no use for priorities, and a run says so.
-        if buffer.awaits_priorities and not kind.__module__.startswith("gridq."):
+        if buffer.awaits_priorities:
             raise InputError(
                 f"replay.prioritized needs each transition's loss, and {kind.__name__}.loss gives "
                 'only their mean: return them as (batch,), for example with reduction="none"'
@@ -150,18 +144,32 @@ class Algorithm(nn.Module):
 
     def attach(self, data: ReplayData) -> None:
         """Play and learn with the games and the replay of `data`."""
-        self.data, data.algorithm, data.progress = data, self, self.progress
+        self.data, data.moves_ahead = data, self.moves_ahead
 
-    @torch.no_grad()
-    def fill_replay(self, choose: Callable[[Observation, Tensor], Choice] | None = None) -> None:
-        """Play `warm_up`, or else `choose`, for as long as the replay is too short to draw from."""
+    def begin_stage(self, recipe: NeuralRecipe) -> None:
+        """Go on with the `recipe` of another stage."""
+        self.recipe = recipe
+
+    def fill_replay(self) -> None:
+        """Play `warm_up` until the replay can be drawn from.
+
+        The last turn is by `explore`. If that takes other notes, it must fill the replay itself.
+        """
         self._as_made()
-        if choose is None and self.data.short:
-            self.data.seed_step()
-        while self.data.short:
-            self.play(choose or self.warm_up)
+        if self.data.turns_missing:
+            self.data.seed("warm-up")
+            with self.acting():
+                while self.data.turns_missing > 1:
+                    self.turn(self.warm_up)
+                while self.data.turns_missing:
+                    self.turn(self.explore)
 
-    def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
+    def play(self) -> None:
+        """This step's turns."""
+        for _ in range(self.recipe.replay.turns_per_update):
+            self.turn(self.explore)
+
+    def turn(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         """Make one move in every game with `choose`, such as `explore`, and store it."""
         observation = self.data.games.observe()
         action, notes = self._choose(choose, observation)
@@ -176,24 +184,17 @@ class Algorithm(nn.Module):
 
     def ask(self, observation: Observation) -> Output:
         """The network's `Output` for `observation`. For other fields, call `self.network`."""
-        return as_output(self.network(*observation))
+        return self.joined(as_output(self.network(*observation)), observation)
 
-    @property
-    def progress(self) -> float:
-        """The share of the budget used. The schedules follow it."""
-        return self._progress
-
-    @progress.setter
-    def progress(self, share: float) -> None:
-        self._progress = share
-        if hasattr(self, "data"):
-            self.data.progress = share
+    def joined(self, output: Output, observation: Observation) -> Output:
+        """An `output` for `observation`, with each move's whole value in its `q`."""
+        return output
 
     @property
     def epsilon(self) -> float:
-        """The chance of a random move."""
+        """The chance of a random move, which follows the share of the stage that is over."""
         settings = self.recipe.exploration
-        done = min(self.progress / settings.fraction, 1.0)
+        done = min(self.data.progress / settings.fraction, 1.0)
         return settings.random_start + done * (settings.random_end - settings.random_start)
 
     def epsilon_greedy(self, ranks: Tensor, allowed: Tensor) -> Tensor:
@@ -238,9 +239,9 @@ class Algorithm(nn.Module):
         fields.restore(self, state, device)
         self.load_state_dict(self.state_dict() | state["tensors"])
 
-    def _as_made(self) -> fields.Start:
+    def _as_made(self) -> fields.Snapshot:
         """Noted at the first call, which comes before the first move."""
-        self._as_init_left = self._as_init_left or fields.Start.of(self)
+        self._as_init_left = self._as_init_left or fields.Snapshot.of(self)
         return self._as_init_left
 
     @classmethod

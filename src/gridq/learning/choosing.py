@@ -1,4 +1,4 @@
-"""Which algorithm trains a run: the user's, or the one for what the config learns from."""
+"""Which algorithm trains a run: the user's, or else its method's."""
 
 from torch import nn
 
@@ -7,7 +7,6 @@ from gridq._support.user_code import user_class
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm
 from gridq.learning.dqn import DQN
-from gridq.learning.hindsight import Hindsight
 from gridq.settings import NeuralRecipe
 
 
@@ -20,7 +19,7 @@ def algorithm_class(recipe: NeuralRecipe, given: str | type | None = None) -> ty
             f"this run has your own algorithm, {recipe.learning.algorithm}: name it with "
             "--algorithm FILE.py:CLASS, or algorithm= in Python"
         )
-    return DQN if recipe.learning.target == "rewards" else recipe.teaching() or Hindsight
+    return recipe.supervised or DQN
 
 
 def make_algorithm(

@@ -1,6 +1,10 @@
-"""The one DataModule: training games, their replay, and the numbers of the boards to judge on."""
+"""The one DataModule: training games, their replay, and the numbers of the boards to judge on.
 
-from collections.abc import Callable, Iterator
+An algorithm plays the `games` and has each turn stored. The train loader then draws a batch from
+the replay for each step. The validation loader gives only the numbers of boards to play.
+"""
+
+from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
@@ -9,9 +13,11 @@ from lightning import LightningDataModule
 from torch import Tensor
 from torchmetrics import Metric
 
+from gridq._support.devices import distrust_counted_cards
+from gridq.config.stages import stages_of
 from gridq.errors import InputError
 from gridq.evaluation.validation import board_groups
-from gridq.learning.replay import PrioritizedReplay, ReplayBuffer
+from gridq.learning.replay import replay_for
 from gridq.protocols import Batch, Games, Observation, Step, Task
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe
@@ -31,14 +37,19 @@ class ReplayData(LightningDataModule):
     def __init__(self, recipe: NeuralRecipe, epoch: int | None = None) -> None:
         super().__init__()
         self.recipe, self.epoch = recipe, epoch
-        self.place: tuple[torch.device, int] | None = None
-        self.progress = 0.0  # share of the budget used; the importance weights follow it
-        self.replays = True  # false under an on-policy algorithm, which keeps its own rollouts
-        self.algorithm: Any = None  # see `_fill`
+        self.place: tuple[torch.device, int] | None = None  # the device and the process's rank
+        self.progress = 0.0  # the share of the stage that is over
+        self.moves_ahead = 0  # how many of its game's next moves come with each sample
+        self.replays = True  # false for an on-policy learner, which keeps its own rollouts
+        self.moves: Any = 0
+        self.episodes: Any = 0  # below 0 for a run that began before they were counted
+        self.begin_stage(0)
 
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
         place = self.trainer.strategy.root_device, self.trainer.global_rank
+        if stage == "fit" and place[0].type == "cpu":
+            distrust_counted_cards()
         if stage == "fit" and place != self.place:  # a second `fit` goes on with the same replay
             self.build(*place)
 
@@ -48,21 +59,20 @@ class ReplayData(LightningDataModule):
 
     def build(self, device: torch.device, rank: int) -> None:
         """Start afresh on `device`, as process number `rank`. A Trainer does so in `setup`."""
-        self.place, self.rank = (device, rank), rank
+        self.place, self.rank, self.batches = (device, rank), rank, 0
         self.generator = torch.Generator(device)
-        replay, learning = self.recipe.replay, self.recipe.learning
-        dtype = head.dtype if (head := self.recipe.make_head()) else torch.float32
-        ring = replay.buffer_size, replay.games, learning.n_steps, learning.gamma, device, dtype
-        self.buffer = (
-            PrioritizedReplay(replay.priority_alpha, replay.priority_beta, *ring)
-            if replay.prioritized
-            else ReplayBuffer(*ring)
-        )
-        self.moves = torch.zeros((), dtype=torch.long, device=device)
-        self.memory: dict[str, Tensor] = {}
-        self.batches, self.emptied = 0, False
-        self.first_batch = 1  # of this sitting
+        self.moves, self.episodes = (torch.tensor(0, device=device) for _ in range(2))
+        self.begin_stage(self.stage)
+
+    def begin_stage(self, number: int) -> None:
+        """Each stage has its own `settings`, games and replay."""
+        self.stage, self.settings = number, stages_of(self.recipe)[: number + 1][-1]
+        self.memory: dict[str, Tensor] = {}  # for a method's own tensors, such as its won boards
         self._games: Games | None = None
+        if self.place:
+            self.buffer = replay_for(self.settings, self.place[0])
+
+    # Playing
 
     @property
     def games(self) -> Games:
@@ -71,16 +81,16 @@ class ReplayData(LightningDataModule):
 
     def start_games(self, state: dict[str, Tensor] | None = None) -> Games:
         """New games, or those that had this `state`."""
-        generator = self.generator.manual_seed(derive_seed("games", self.recipe.seed, self.rank))
-        recipe = self.recipe
+        recipe, later = self.settings, [self.stage] if self.stage else []
+        generator = self.generator.manual_seed(derive_seed("games", recipe.seed, self.rank, *later))
         games = recipe.resume_games(generator, state) if state else recipe.make_games(generator)
-        self._games, self._seeded = games, -1
+        self._games = games
         self.finished = GameMeans(["win_rate", *games.totals]).to(generator.device)
         return games
 
     def allowed(self, observation: Observation) -> Tensor:
         """The moves that the agent may consider in `observation`: (batch, actions)."""
-        if self.recipe.learning.mask_actions:
+        if self.settings.learning.mask_actions:
             return self.games.legal(observation)
         shape = (len(observation[0]), self.games.actions)
         return torch.ones(shape, dtype=torch.bool, device=self.generator.device)
@@ -98,12 +108,12 @@ class ReplayData(LightningDataModule):
     ) -> None:
         """Keep and count a turn: the `action` in `observation`, its `step` and its `notes`."""
         if self.buffer.turns and notes.keys() != set(self.buffer.notes):
-            if self.batches > self.first_batch or self.emptied:
+            if not self.turns_missing:
                 raise InputError(
                     f"the algorithm must take the same notes at every move, and it went from "
                     f"{sorted(self.buffer.notes)} to {sorted(notes)}"
                 )
-            self.buffer.turns, self.buffer.data, self.emptied = 0, {}, True
+            self.buffer.turns, self.buffer.data = 0, {}  # the warm-up's turns lack these
         self.buffer.add(observation, action, step, notes)
         self.count(step)
 
@@ -111,61 +121,50 @@ class ReplayData(LightningDataModule):
         """Add the moves of `step`, and the games that it finished, to the statistics."""
         self.finished.update(step.done, {"win_rate": step.won, **step.totals})
         self.moves += step.moves.sum()
+        self.episodes += step.done.sum()
 
     @property
-    def short(self) -> bool:
-        """Whether more must be played before a batch can be drawn."""
-        return self.replays and len(self.buffer) < max(self.recipe.replay.learning_starts, 1)
+    def turns_missing(self) -> int:
+        """How many more must be stored before a batch can be drawn."""
+        replay = self.settings.replay
+        needed = ceil(max(replay.learning_starts, 1) / replay.games) + self.buffer.n_steps
+        return max(needed - self.buffer.turns, 0) if self.replays else 0
 
-    def seed_step(self) -> None:
-        """Start the random numbers of the coming step.
+    def seed(self, purpose: str) -> None:
+        """Start the random numbers of the coming step, or of the warm-up before it.
 
         Seeding each step by its number means that no generator state needs saving, and that a run
         can go on with another kind of device.
         """
         self.games  # noqa: B018  they are made from a seed of their own
         own, shared = (
-            derive_seed("step", self.recipe.seed, rank, self.batches) for rank in (self.rank, 0)
+            derive_seed(purpose, self.recipe.seed, rank, self.batches) for rank in (self.rank, 0)
         )
-        if self._seeded != self.batches:  # the first step goes on from the warm-up's numbers
-            self.generator.manual_seed(own)
-            self._seeded = self.batches
+        self.generator.manual_seed(own)
         # Networks draw from the global generators. The CPU's is the same in all processes, so that
         # all draw the same number of rounds and none waits for a slower one.
         torch.default_generator.manual_seed(shared + 1)
         if self.generator.device.type == "cuda":
             torch.cuda.manual_seed(own + 1)
 
+    # Drawing batches
+
     def next_batch(self) -> Batch:
         """Begin a step. With no replay to draw from, its batch is only the step's number."""
-        self.seed_step()
-        if not self.replays:
-            self.batches += 1
-            return torch.tensor(self.batches, device="cpu")  # type: ignore[return-value]
-        self._fill()
+        self.seed("step")
         self.batches += 1
-        return self.draw()
-
-    def draw(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> Batch:
-        """A further batch. If the replay is too short, `choose` makes the moves that fill it."""
-        self._fill(choose)
-        self.emptied, size = False, self.recipe.learning.batch_size
+        if not self.replays:
+            return torch.tensor(self.batches, device="cpu")  # type: ignore[return-value]
+        size, following = self.settings.learning.batch_size, None
         batch = self.buffer.sample(size, self.generator, self.progress)
-        following = None
-        if ahead := getattr(self.algorithm, "moves_ahead", 0):
+        if self.moves_ahead:
             assert batch.number is not None
-            moves = self._varied(self.buffer.following(batch.number, ahead))
-            following = moves.map(lambda part: part.unflatten(0, (size, ahead)))
+            moves = self._varied(self.buffer.following(batch.number, self.moves_ahead))
+            following = moves.map(lambda part: part.unflatten(0, (size, self.moves_ahead)))
         return self._varied(batch)._replace(following=following)
 
     def _varied(self, batch: Batch) -> Batch:
-        return self.games.vary(batch, self.batches) if self.recipe.replay.augment else batch
-
-    def _fill(self, choose: Callable[[Observation, Tensor], Any] | None = None) -> None:
-        """The module has the replay filled before a Trainer draws from it. So this acts only in a
-        loop written by hand, which may ask for a batch before anything has been played."""
-        if self.short:
-            self.algorithm.fill_replay(choose)
+        return self.games.vary(batch, self.batches) if self.settings.replay.augment else batch
 
     def train_dataloader(self) -> "Epoch":
         """One epoch of batches, each drawn when it is asked for."""
@@ -196,6 +195,8 @@ class ReplayData(LightningDataModule):
     def transfer_batch_to_device(self, batch: Any, device: torch.device, index: int) -> Any:
         return batch  # it was drawn there
 
+    # Saving
+
     def state_dict(self) -> dict[str, Any]:
         """The games, the replay and the counts, for a checkpoint."""
         if self.place is None:  # nothing has trained
@@ -203,6 +204,7 @@ class ReplayData(LightningDataModule):
         return {
             "batches": self.batches,
             "moves": self.moves,
+            "episodes": self.episodes,
             "games": self.games.state,
             "buffer": self.buffer.state_dict(),
             "memory": self.memory,
@@ -213,8 +215,7 @@ class ReplayData(LightningDataModule):
         """Go on from the `state` that `state_dict` gave."""
         device = self.generator.device
         self.batches = int(state["batches"])
-        self.first_batch = self.batches + 1
-        self.moves = state["moves"].to(device)
+        self.moves, self.episodes = (state[name].to(device) for name in ("moves", "episodes"))
         self.memory = {name: tensor.to(device) for name, tensor in state["memory"].items()}
         self.start_games({name: tensor.to(device) for name, tensor in state["games"].items()})
         self.buffer.load_state_dict(state["buffer"])

@@ -1,6 +1,6 @@
 """Deep Q-learning. Every network that learns from rewards, in any game, is trained by `DQN`.
 
-It has four parts. This file holds the textbook's choice of each, and a config may name others.
+It has four parts. This file holds the textbook's choice of each, and a method may give others.
 
 head: what the network's outputs mean, and so the loss.
 explorer: how moves are ranked and played in training.
@@ -10,18 +10,22 @@ lessons: what else is learned from the same games.
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gridq._support.torch_compile import unwrapped
 from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.policy import TIE, as_output, of_moves
 from gridq.protocols import Batch, Observation, Output, Step, Training
 from gridq.scales import Chance, Scale
 from gridq.settings import NeuralRecipe
+
+if TYPE_CHECKING:  # playing needs the heads, and no Lightning
+    from gridq.learning.data import ReplayData
 
 Losses = dict[str, Tensor]  # each (batch,) or one number, by its name in TensorBoard
 
@@ -38,17 +42,19 @@ class DQN(Algorithm):
     moves_ahead: with so many, each sample comes with its game's next moves as `batch.following`.
     """
 
-    moves_ahead = 0
-
     def __init__(self, recipe: NeuralRecipe, network: nn.Module) -> None:
         super().__init__(recipe, network)
+        self.take_parts(recipe)
+
+    def take_parts(self, recipe: NeuralRecipe) -> None:
         learning = recipe.learning
         self.q_head: Head = recipe.make_head() or plain_head(recipe.scale, learning.loss)
         self.explorer: Explorer = recipe.make_explorer(self.q_head) or Explorer(self.q_head)
         self.lessons: Lessons = recipe.make_lessons() or Lessons()
-        self.moves_ahead = max(self.moves_ahead, self.lessons.moves_ahead)
-        copied = learning.target_update_interval > 0
-        self.target_network = deepcopy(network).requires_grad_(False) if copied else None
+        if not learning.target_update_interval:
+            self.target_network: nn.Module | None = None
+        elif getattr(self, "target_network", None) is None:
+            self.target_network = deepcopy(unwrapped(self.network)).requires_grad_(False)
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """Epsilon-greedy among the `allowed`, with a note of each `observation`'s value."""
@@ -56,7 +62,7 @@ class DQN(Algorithm):
         action, notes = self.explorer.choose(opinion, allowed, self.epsilon_greedy, self.data)
         return Choice(action, notes | {"value": self.backup(opinion.q, opinion.ranks)})
 
-    def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
+    def turn(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         observation = self.data.games.observe()
         action, notes = self._choose(choose, observation)
         step, notes = self.explorer.play(action, notes, self.data)
@@ -70,10 +76,17 @@ class DQN(Algorithm):
     def next_value(self, batch: Batch) -> Tensor:
         """The worth of the best move in each next position of `batch`: (batch,)."""
         learning, after = self.recipe.learning, batch.next_observation
-        noted = learning.stored_values and "value" in batch.next_notes and batch.cut is None
-        if self.target_network is None and noted:
-            return batch.next_notes["value"]  # older, but it saves a forward pass
-        allowed = self.data.allowed(after)
+        stored = self.target_network is None and learning.stored_values
+        if not (stored and "value" in batch.next_notes):
+            return self.estimate(after)
+        value = batch.next_notes["value"]  # older, but it saves a forward pass
+        if batch.cut is None:
+            return value
+        return torch.where(batch.cut, self.estimate(after), value)  # a new game's note followed
+
+    def estimate(self, after: Observation) -> Tensor:
+        """The worth of each position, by the target network if there is one: (batch,)."""
+        learning, allowed = self.recipe.learning, self.data.allowed(after)
         judge = self.network if self.target_network is None else self.target_network
         judged = self.opinion(judge, after, allowed)
         # Double DQN lets the online network choose, so that one error is not both picked and paid.
@@ -124,9 +137,17 @@ class DQN(Algorithm):
         ranks = self.explorer.ranks(output, observation).masked_fill(~allowed, -torch.inf)
         return Opinion(observation, output, self.q_head.values(output, observation), ranks)
 
-    def ask(self, observation: Observation) -> Output:
-        output = super().ask(observation)
+    def joined(self, output: Output, observation: Observation) -> Output:
         return output._replace(q=self.q_head.join(output, observation))
+
+    def attach(self, data: "ReplayData") -> None:
+        super().attach(data)
+        data.moves_ahead = max(self.moves_ahead, self.lessons.moves_ahead)
+
+    def begin_stage(self, recipe: NeuralRecipe) -> None:
+        super().begin_stage(recipe)
+        self.take_parts(recipe)
+        self.attach(self.data)
 
     def warm_up(self, observation: Observation, allowed: Tensor) -> Choice:
         action = self.data.random_moves(allowed)
@@ -135,11 +156,11 @@ class DQN(Algorithm):
 
     @classmethod
     def check_recipe(cls, recipe: NeuralRecipe) -> None:
-        if recipe.learning.target == "hindsight":
+        if recipe.supervised:
             raise InputError(
-                f"{cls.__name__} is a DQN, which cannot learn here: the settings are made for "
-                "hindsight, which uses no rewards. Subclass gridq.learning.hindsight.Hindsight, "
-                "or take a config whose learning.target is rewards"
+                f"{cls.__name__} is a DQN, which cannot learn here: the method {recipe.method} "
+                "uses no rewards. Subclass gridq.learning.hindsight.Hindsight, or take a config "
+                "such as minesweeper-dqn-textbook"
             )
 
 
@@ -239,7 +260,7 @@ class Lessons:
     """Nothing is learned but Q."""
 
     moves_ahead = 0
-    needs_drafts = False
+    needs_fits = False
 
     def watch(self, observation: Observation, step: Step, data: Training) -> None:
         """Called after each turn of the training games."""

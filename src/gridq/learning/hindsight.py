@@ -5,7 +5,7 @@ must also take the (N, actions) moves to play along with the chosen one.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +15,24 @@ from gridq.errors import InputError
 from gridq.learning.algorithm import Algorithm, Choice
 from gridq.learning.policy import sure_moves
 from gridq.protocols import Batch, Observation
-from gridq.settings import NeuralRecipe
+from gridq.settings import Learning, Loss, NeuralRecipe, Replay, fixed
+
+
+class SupervisedLearning(Learning):
+    """With labels to learn from, nothing is discounted or bootstrapped as in Q-learning."""
+
+    loss: Loss = fixed("cross_entropy")
+    mask_actions: bool = fixed(True)
+    gamma: float = fixed(1.0)
+    target_update_interval: int = fixed(0)
+    tau: float = fixed(1.0)
+    stored_values: bool = fixed(False)
+    double_dqn: bool = fixed(False)
+    backup: Literal["max", "softmax"] = fixed("max")
+
+
+class SupervisedReplay(Replay):
+    prioritized: bool = fixed(False)  # there is no TD error to rank by
 
 
 class Hindsight(Algorithm):
@@ -24,12 +41,14 @@ class Hindsight(Algorithm):
     `recipe` and `network` are as for any `Algorithm`.
     """
 
+    recipe: Any
+
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """All the sure moves among the `allowed`, or else the best guess.
 
         Its note on each `observation` is the chance of winning.
         """
-        risk = self.recipe.exploration.sure_risk
+        risk = getattr(self.recipe.exploration, "sure_risk", 0.0)
         output = self.ask(observation)
         sure = sure_moves(output.q, allowed, risk)
         any_sure = sure.any(dim=1)
@@ -44,7 +63,7 @@ class Hindsight(Algorithm):
         notes = {"value": worth, "sure": sure} if risk else {"value": worth}
         return Choice(self.epsilon_greedy(ranks, allowed), notes)
 
-    def play(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
+    def turn(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         games: Any = self.data.games
         observation = games.observe()
         action, notes = self._choose(choose, observation)
@@ -87,10 +106,8 @@ class Hindsight(Algorithm):
 
     @classmethod
     def check_recipe(cls, recipe: NeuralRecipe) -> None:
-        if recipe.learning.loss != "cross_entropy":  # or its logits would be shown as Q-values
-            raise InputError(f"{cls.__name__} learns chances: set learning.loss cross_entropy")
-        if not recipe.learning.mask_actions:  # or it would play a harmless move for ever
-            raise InputError(f"{cls.__name__} labels legal moves: set learning.mask_actions true")
+        if not recipe.supervised:  # or its logits would be shown as Q-values
+            raise InputError(f"{cls.__name__} learns from labels: it needs the method hindsight")
 
     @classmethod
     def note_bytes(cls, actions: int) -> int:

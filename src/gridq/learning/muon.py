@@ -8,28 +8,14 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from gridq._support.devices import on_gpu_path
-
 MOMENTUM = 0.85
 STEP_SIZE = 0.3  # about that of Adam's updates, so that one learning rate serves both
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 WIDEST_PADDED = 2048  # a matrix with a longer side is stacked only with those of its own shape
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """The (rows, columns) matrix with its singular values moved close to 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
-    a, b, c = NEWTON_SCHULZ
-    x = matrix / (matrix.norm() + 1e-12)
-    for _ in range(4):
-        square = x @ x.T
-        x = torch.addmm(x, torch.addmm(square, square, square, beta=b, alpha=c), x, beta=a)
-    return x
-
-
 class Stack:
-    """Matrices padded with zeros to one shape, so that a GPU orthogonalises them all at once.
+    """Matrices padded with zeros to one shape, so that they are orthogonalised all at once.
 
     The zeros stay zeros, and change nothing else.
     """
@@ -51,7 +37,7 @@ class Stack:
         self.sizes = self.flat.new_tensor(sizes)[:, None, None]
 
     def steps(self, directions: list[Tensor]) -> list[Tensor]:
-        """Each one `orthogonalised` and scaled, in its weight's shape."""
+        """Each with its singular values moved close to 1 and scaled, in its weight's shape."""
         a, b, c = NEWTON_SCHULZ
         torch._foreach_copy_(self.parts, directions)
         x = self.flat[self.gather]
@@ -92,11 +78,8 @@ class Muon(torch.optim.AdamW):
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
         weights = [weight for weight in self.matrices if weight.grad is not None]
-        if weights and on_gpu_path(weights[0]):
-            self.move_together(weights)
-        else:  # a CPU would only spend time on the padding
-            for weight in weights:
-                self.move(weight, cast(Tensor, weight.grad))
+        if weights:
+            self.move(weights)
         for weight in weights:
             weight.grad = None  # so that AdamW skips it
         # Once any AdamW exists, torch wraps its step in the hooks, which have run round this one.
@@ -111,17 +94,8 @@ class Muon(torch.optim.AdamW):
         return state["momentum"]
 
     @torch.no_grad()
-    def move(self, weight: Tensor, gradient: Tensor) -> None:
-        settings = self.param_groups[0]
-        momentum = self.momentum(weight).lerp_(gradient, 1 - MOMENTUM)
-        direction = orthogonalised(gradient.lerp(momentum, MOMENTUM).flatten(1))
-        size = STEP_SIZE * max(direction.shape) ** 0.5
-        weight.mul_(1 - settings["lr"] * settings["weight_decay"])
-        weight.sub_(direction.view(weight.shape), alpha=settings["lr"] * size)
-
-    @torch.no_grad()
-    def move_together(self, weights: list[Tensor]) -> None:
-        """As `move` for each, in a number of operations that does not grow with theirs."""
+    def move(self, weights: list[Tensor]) -> None:
+        """In a number of operations that does not grow with theirs."""
         settings, key = self.param_groups[0], tuple(map(id, weights))
         if key not in self.stacks:
             self.stacks = {key: _stacks(weights)}

@@ -47,19 +47,22 @@ class OnPolicy(Algorithm):
         """
         raise NotImplementedError
 
-    def step(self, batch: Any) -> Tensor:
-        """Return the loss of the next minibatch, after playing a rollout if the last is used up.
-
-        With no replay to draw from, the data's `batch` is only the step's number.
-        """
-        if not self._begun:
-            self.before_update()
+    def play(self) -> None:
+        """A new rollout, once the last is used up."""
         if not self._waiting:
-            self.playing_mode()
-            with torch.no_grad():
-                self._keep([self._turn() for _ in range(self.turns)])
+            self._keep([self._turn() for _ in range(self.turns)])
+
+    def select(self, batch: Any) -> Batch:
+        """The rollout's next minibatch. With no replay, the data's `batch` is only a number."""
         rows = self._waiting.pop()
-        return self._learn(Batch(**self._moves).rows(rows), self._targets[rows])
+        return Batch(**self._moves).rows(rows)._replace(number=rows)
+
+    def target(self, batch: Batch) -> Tensor:
+        return self._targets[batch.number]
+
+    def begin_stage(self, recipe: NeuralRecipe) -> None:
+        super().begin_stage(recipe)
+        self._waiting = []
 
     def _turn(self) -> Batch:
         """One move in every game."""

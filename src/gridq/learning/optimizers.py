@@ -1,89 +1,77 @@
-"""The optimiser, its learning rate and the running average of the weights."""
+"""The optimiser and its schedule."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.optim.lr_scheduler import LRScheduler
 
+from gridq._support.devices import on_gpu_path
+from gridq.learning.clock import Clock
 from gridq.learning.muon import Muon
 from gridq.settings import Learning
 
-WARM_UP = 0.02  # share of the run over which a linear schedule rises
+WARM_UP = 0.02  # share of a stage over which a linear schedule rises
+
+
+def optimizer_for(module: Any) -> torch.optim.Optimizer:
+    """For the network's weights, and then those of any layers that a user has added."""
+    ours = {id(weight) for weight in module.network.parameters()}
+    others = [x for x in module.parameters() if x.requires_grad and id(x) not in ours]
+    trainer, learning = module.trainer, module.algorithm.recipe.learning
+    weights = [*module.network.parameters(), *others]
+    return make_optimizer(weights, learning, trainer.precision, trainer.strategy.root_device)
 
 
 def make_optimizer(
-    parameters: Iterable[Tensor], learning: Learning, mixed_precision: bool = False
+    weights: Iterable[Tensor], learning: Learning, precision: str, device: torch.device
 ) -> torch.optim.Optimizer:
+    # Lightning clips for a fused optimiser only if no gradients are scaled, as in bfloat16.
+    unscaled = precision == "bf16-mixed" and on_gpu_path(device)
+    fused = True if precision == "32-true" or unscaled else None  # None is torch's next quickest
     kind = Muon if learning.optimizer == "muon" else torch.optim.AdamW
-    return kind(
-        parameters,
-        lr=learning.learning_rate,
-        betas=(0.9, learning.adam_beta2),
-        eps=learning.adam_epsilon,
-        weight_decay=learning.weight_decay,
-        # Lightning cannot clip for a fused optimiser under mixed precision. None leaves torch
-        # its next quickest way, which False would turn off too.
-        fused=None if mixed_precision else True,
-    )
+    optimizer: Any = kind(weights, lr=learning.learning_rate, fused=fused, **_settings(learning))
+    if unscaled:
+        optimizer._step_supports_amp_scaling = False
+    if device.type == "cpu":  # torch would ask a card for its stream, which fails if it is busy
+        optimizer._accelerator_graph_capture_health_check = lambda: None
+    return cast(torch.optim.Optimizer, optimizer)
+
+
+def _settings(learning: Learning) -> dict[str, Any]:
+    betas = 0.9, learning.adam_beta2
+    return {"betas": betas, "eps": learning.adam_epsilon, "weight_decay": learning.weight_decay}
 
 
 def learning_rate(learning: Learning, progress: float) -> float:
-    """With the share `progress` of the budget used."""
+    """With the share `progress` of a stage's budget used."""
     if learning.schedule == "constant":
         return learning.learning_rate
     return learning.learning_rate * min(0.01 + progress / WARM_UP, 1 - progress)
 
 
 class Schedule(LRScheduler):
-    """Sets the rate that `rate` gives. Lightning's tools may put their own in its place.
+    """Sets the rate and the other settings of the stage. Lightning's tools may replace it.
 
-    It has no state: the rate follows the share of the budget used, which the module saves.
+    It has no state: it follows the clock, which the module saves.
     """
 
-    def __init__(self, optimizer: torch.optim.Optimizer, rate: Callable[[], float]) -> None:
-        self.rate = rate
+    def __init__(self, optimizer: torch.optim.Optimizer, clock: Clock) -> None:
+        self.clock = clock
         super().__init__(optimizer)
 
     def step(self, epoch: int | None = None) -> None:
-        rate = self.rate()
-        self._last_lr = [rate] * len(self.optimizer.param_groups)
+        stage, share = self.clock.place()
+        learning = self.clock.stages[stage].learning
         for group in self.optimizer.param_groups:
-            group["lr"] = rate
+            group.update(_settings(learning), lr=learning_rate(learning, share))
+
+    def get_last_lr(self) -> list[Any]:
+        return [group["lr"] for group in self.optimizer.param_groups]
 
     def state_dict(self) -> dict[str, Any]:
         return {}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         pass
-
-
-def is_finding_rate(trainer: Any) -> bool:
-    """Whether these are the trial steps of `Tuner.lr_find`."""
-    kinds = [type(config.scheduler) for config in trainer.lr_scheduler_configs]
-    return any(kind.__module__.endswith("tuner.lr_finder") for kind in kinds)
-
-
-class Averaging:
-    """Moves each weight of `average` by a share of the way to that of `network`.
-
-    Batch norm's statistics describe the weights, so they are averaged with them. Any other
-    buffer, such as a count or a mask, is copied.
-    """
-
-    def __init__(self, average: nn.Module, network: nn.Module) -> None:
-        # Found once, as walking the layers takes longer than the arithmetic.
-        self.old, self.new = list[Tensor](average.parameters()), list[Tensor](network.parameters())
-        self.buffered = (average, network) if list(network.buffers()) else None
-
-    @torch.no_grad()
-    def __call__(self, share: float) -> None:
-        torch._foreach_lerp_(self.old, self.new, share)
-        if self.buffered:
-            average, network = self.buffered
-            for (name, ours), theirs in zip(
-                average.named_buffers(), network.buffers(), strict=True
-            ):
-                statistic = name.endswith(("running_mean", "running_var"))
-                ours.copy_(ours.lerp(theirs, share) if statistic else theirs)

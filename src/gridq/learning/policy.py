@@ -30,7 +30,9 @@ def as_output(answer: Any) -> Output:
         return answer
     if isinstance(answer, Tensor) or not hasattr(answer, "q"):
         return Output(answer)
-    return Output(answer.q, getattr(answer, "win", None), getattr(answer, "drafts", ()))
+    return Output(
+        **{name: getattr(answer, name) for name in Output._fields if hasattr(answer, name)}
+    )
 
 
 def remembering(look: Callable[..., Output]) -> Callable[..., Output]:

@@ -34,6 +34,10 @@ class Processes:
             dist.all_gather_object(values, value, self.group)
         return values
 
+    def total(self, count: Any) -> int:
+        """The sum of every process's number, or tensor of one number."""
+        return sum(self.share(int(count)))
+
     def collect(self, state: Any) -> list[Any]:
         """Every process's tensors on the CPU. Only the first process gets the others'."""
         states = [move_data_to_device(state, "cpu")] * self.count

@@ -8,7 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor
 
+from gridq.errors import InputError
 from gridq.protocols import Batch, Observation, Step
+from gridq.settings import NeuralRecipe
 
 STEP_COLUMNS = ("action", "reward", "done", "won", "cut", "discount")
 STEP_BYTES = 14
@@ -82,7 +84,7 @@ class ReplayBuffer:
     def sample(self, size: int, generator: Generator, progress: float = 0.0) -> Batch:
         """Draw `size` transitions with `generator`, with replacement.
 
-        Only prioritised replay uses `progress`, the share of the run that is over.
+        Only prioritised replay uses `progress`, the share of the stage that is over.
         """
         drawn = torch.randint(len(self), (size,), generator=generator, device=self.device)
         return self.transitions(self.oldest + drawn)
@@ -208,6 +210,20 @@ class PrioritizedReplay(ReplayBuffer):
         super().load_state_dict(state)
         self.priority.copy_(state["priority"])
         self.highest.copy_(state["highest"])
+
+
+def replay_for(recipe: NeuralRecipe, device: torch.device) -> ReplayBuffer:
+    replay, learning = recipe.replay, recipe.learning
+    dtype = head.dtype if (head := recipe.make_head()) else torch.float32
+    if dtype == torch.float64 and device.type == "mps":
+        raise InputError(
+            f"at a learning.gamma of {learning.gamma} these values need 64 bits, which Apple's "
+            "GPUs lack: train on the CPU, or raise the discount"
+        )
+    ring = replay.buffer_size, replay.games, learning.n_steps, learning.gamma, device, dtype
+    if replay.prioritized:
+        return PrioritizedReplay(replay.priority_alpha, replay.priority_beta, *ring)
+    return ReplayBuffer(*ring)
 
 
 def _is_note(name: str) -> bool:

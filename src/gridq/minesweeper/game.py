@@ -7,7 +7,6 @@ It ends at a mine, or when every safe cell is open.
 
 from gridq.errors import InputError
 from gridq.games import Game, Named, later
-from gridq.minesweeper.recipe import MinesweeperRecipe, TableRecipe
 from gridq.minesweeper.rules import Board, FirstClick
 from gridq.protocols import Task
 
@@ -34,7 +33,15 @@ def make_task(
 
 GAME = Game(
     name="minesweeper",
-    recipes={"minesweeper": MinesweeperRecipe, "minesweeper-table": TableRecipe},
+    recipes={
+        "minesweeper": {
+            "textbook": "gridq.minesweeper.methods.textbook:Textbook",
+            "two_factor": "gridq.minesweeper.methods.two_factor:TwoFactor",
+            "hindsight": "gridq.minesweeper.methods.hindsight:FromMines",
+            "teacher": "gridq.minesweeper.methods.teacher:Teacher",
+        },
+        "minesweeper-table": {"table": "gridq.minesweeper.methods.table:Table"},
+    },
     task=make_task,
     options=("board", "first_click", "no_guess"),
     adopt=later("gridq.minesweeper.agents:as_agent"),
@@ -43,9 +50,13 @@ GAME = Game(
             "the original's Q-table, as it describes it; trained on 5x5/3"
         ),
         "minesweeper-tabular-7x7": Named("the original's Q-table, trained on 7x7/5", minor=True),
-        "minesweeper-tabular-tuned": Named("that table with three changes", minor=True),
+        "minesweeper-tabular-tuned": Named(
+            "a Q-table that pools flipped windows and averages its targets", minor=True
+        ),
         "minesweeper-dqn": Named("a convolutional network that learns from rewards alone"),
-        "minesweeper-dqn-plain": Named("that network with the table's discount; not shipped"),
+        "minesweeper-dqn-plain": Named(
+            "a network with the table's rewards and discount; not shipped"
+        ),
         "minesweeper-hindsight": Named(
             "a network with a win value; learns from the mines, and the shipped one from a solver"
         ),

@@ -1,147 +1,113 @@
-"""The callbacks and the logger that make a Trainer a run. They must come in this file's order."""
+"""The two callbacks and the logger that make a Trainer a run."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
-from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint, EarlyStopping, ModelCheckpoint
+from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.loggers import Logger
-from torch import Tensor
 
-from gridq.learning.module import AGREE_EVERY, QLearner
+from gridq.errors import Interrupted
+from gridq.learning.clock import AGREE_EVERY
+from gridq.learning.module import QLearner
+from gridq.learning.own_network import fingerprint
+from gridq.learning.saving import counts_of
 from gridq.runs.checkpoint_io import LAST
 from gridq.runs.monitor import Monitor
-from gridq.runs.run import Run
 from gridq.runs.saver import SAVE_SECONDS, Saver
 from gridq.runs.signals import Signals
 
-SHOW_SECONDS = 0.25  # between looks at the progress bar
-
 
 class Recording(Callback):
-    """Keeps the run's ledger and TensorBoard up to date with the module."""
+    """Keeps the run's ledger and TensorBoard up to date. It comes before the user's callbacks."""
 
     def __init__(self, monitor: Monitor) -> None:
-        self.monitor, self.progress = monitor, monitor.run.progress
-        self.shown_at = 0.0
+        self.monitor, self.run = monitor, monitor.run
 
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        cast(QLearner, module).data.games  # noqa: B018  their bar comes before the run's
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        module.data.games  # noqa: B018  their bar comes before the run's
         self.monitor.start()
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        self.progress.steps, self.progress.seconds = module.steps, module.seconds
-        if module.logged:
-            self.progress.moves = module.moves()
+        clock, progress = module.clock, self.run.progress
+        progress.steps, progress.seconds = clock.steps, clock.seconds
+        if clock.budget.episodes:
+            progress.episodes = clock.episodes
+        if module.logged or module.data.stage != progress.stage:
+            progress.moves = module.processes.total(module.data.moves)
             self.monitor.record(module.logged)
-        if module.logged or module.seconds - self.shown_at >= SHOW_SECONDS:
-            self.shown_at = module.seconds
-            self.monitor.tick()
-
-    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if module.logged:
-            self.monitor.record(module.logged)
-            self.monitor.picture(module.trial)
+            self.monitor.enter_stage(module.data.stage)
+        self.monitor.tick()
 
 
-class Stopping(Callback):
-    """Stops all processes after a whole step, or in mid-validation, when one gets a signal."""
+class Keeping(Checkpoint):
+    """Validates, saves and stops the run. It comes last, to save what the others made of a step."""
 
-    def __init__(self, monitor: Monitor, signals: Signals) -> None:
-        self.run, self.signals = monitor.run, signals
-
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.signals.defer()
-
-    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        if self.signals.caught if trainer.world_size == 1 else module.steps % AGREE_EVERY == 0:
-            self.agree(trainer, module)
-
-    def on_validation_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        def abandon() -> None:
-            if trainer.strategy.launcher:  # the processes that this one started
-                trainer.strategy.launcher.kill(self.signals.caught)
-            module.trial.abandon()
-
-        if not module.trial.abandoned:
-            self.signals.defer(abandon)
-
-    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        self.signals.defer()
-        self.agree(trainer, module)
-        if not module.logged:  # it was abandoned, so there are no figures for these to judge
-            callbacks, judges = cast(Any, trainer).callbacks, (EarlyStopping, ModelCheckpoint)
-            callbacks[:] = [each for each in callbacks if not isinstance(each, judges)]
-
-    def agree(self, trainer: Trainer, module: QLearner) -> None:
-        self.run.stopped_by = max(module.processes.share(self.signals.caught))
-        trainer.should_stop |= bool(self.run.stopped_by)
-
-
-class Validating(Callback):
-    """Validates by the share of the budget used, which a resume or a clock does not upset.
-
-    The Trainer is set to validate after every step, and this turns that off until one is due.
-    """
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.steps, self.seconds = run.next_validation()
+    def __init__(self, monitor: Monitor, saver: Saver, signals: Signals) -> None:
+        self.monitor, self.run, self.saver, self.signals = monitor, monitor.run, saver, signals
+        self.saved_step, self.stopping = -1, False
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        # If the run was stopped in the middle of one, Lightning would take a step first.
-        if self.run.validation_due():
-            loop = trainer.fit_loop.epoch_loop.val_loop
-            trainer.limit_val_batches, trainer.validating, loop.restarting = 1.0, True, False
-            loop.run()
-            trainer.limit_val_batches, trainer.training = 0, True
-
-    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        due = module.steps >= self.steps or module.seconds >= self.seconds
-        if due:  # unless it has been made since we last asked
-            due, (self.steps, self.seconds) = self.run.validation_due(), self.run.next_validation()
-        trainer.limit_val_batches = 1.0 if due else 0
-
-
-class Saving(Checkpoint):
-    """Writes `last.ckpt` and `best.ckpt`. It comes last, to save what the others made of a step."""
-
-    def __init__(self, saver: Saver) -> None:
-        self.saver, self.steps = saver, -1
-        self.validated: dict[str, Tensor] = {}
-
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        self.signals.defer()
         self.save(trainer, module)
+        # Lightning validates only after a step. This is the untrained agent's validation, or one
+        # that a stop cut short.
+        if self.run.validation_due():
+            self.on_validation_epoch_start(trainer, module)
+            module.on_validation_epoch_start()
+            for boards in module.data.val_dataloader():
+                module.validation_step(boards, 0)
+            module.conclude("val")
+            self.on_validation_end(trainer, module)
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
-        late = module.seconds - self.saver.saved_at >= SAVE_SECONDS
-        # Also before each validation, so that abandoning one loses nothing.
-        if late or trainer.limit_val_batches or trainer.should_stop:
+        if trainer.world_size == 1 or module.clock.steps % AGREE_EVERY == 0:
+            self.run.stopped_by = max(module.processes.share(self.signals.caught))
+        due, late = self.run.validation_due(), module.clock.seconds - self.saver.saved_at
+        if due or late >= SAVE_SECONDS or trainer.should_stop or self.run.stopped_by:
             self.save(trainer, module)
+        if self.run.stopped_by:
+            raise Interrupted
+        # Lightning's intervals know no budget in games, and start again on a resume. But it always
+        # validates before it stops. So we ask it to stop, and take that back as it begins.
+        self.stopping, trainer.should_stop = trainer.should_stop, trainer.should_stop or due
+
+    def on_validation_start(self, trainer: Trainer, module: Any) -> None:
+        trainer.should_stop = self.stopping
 
     def on_validation_epoch_start(self, trainer: Trainer, module: Any) -> None:
-        """By the end of a validation, Lightning's `WeightAveraging` has swapped these out again."""
+        # By the end of a validation, Lightning's `WeightAveraging` has swapped these out again.
         weights = module.played.state_dict()
-        self.validated = {name: x.to("cpu", copy=True) for name, x in weights.items()}
+        self.weights = {name: x.to("cpu", copy=True) for name, x in weights.items()}
+        if trainer.world_size == 1:  # all is saved, and no other process waits for this one
+            self.signals.give_up_at_once()
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        if module.logged:
-            self.saver.after_validation(self.validated, module.logged["val/win_rate"])
+        self.signals.defer()
+        if self.run.validation_due():  # and not only because a user's callback stops the run
+            self.monitor.validated(module.scorecard, module.logged)
+            agent = {"weights": self.weights, **fingerprint(module)}
+            self.saver.after_validation(agent, module.logged["val/win_rate"])
             self.save(trainer, module)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         """A run is one epoch. By `on_train_end`, Lightning's averaging has replaced the weights."""
-        if self.steps != module.steps:  # a user's callback has stopped the run
+        if self.saved_step != module.clock.steps:
             self.save(trainer, module)
+        self.run.stopped_by = max(module.processes.share(self.signals.caught))
 
     def save(self, trainer: Trainer, module: QLearner) -> None:
-        module.check_health()
-        self.saver.run.progress.moves, self.steps = module.moves(), module.steps
+        counts = counts_of(module)
+        self.monitor.enter_stage(counts["stage"])
+        if module.clock.budget.episodes:  # several processes stop by the count that they agreed on
+            counts["episodes"] = module.clock.episodes
+        self.run.progress, self.saved_step = replace(self.run.progress, **counts), counts["steps"]
         trainer.save_checkpoint(LAST, weights_only=False)
-        self.saver.saved_at = module.seconds  # in the processes that write nothing too
+        self.saver.saved_at = module.clock.seconds  # in the processes that write nothing too
 
 
-class JournalLogger(Logger):
+class RunLogger(Logger):
     """Takes what users' callbacks log to the run's TensorBoard folder, against moves played."""
 
     name, version = "gridq", None
@@ -156,4 +122,4 @@ class JournalLogger(Logger):
         self.monitor.write({tag: x for tag, x in metrics.items() if tag not in self.recorded})
 
     def log_hyperparams(self, *_: Any, **__: Any) -> None:
-        """The journal has them already."""
+        """The run's events have them already."""

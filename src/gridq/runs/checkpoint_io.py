@@ -12,7 +12,7 @@ from gridq.errors import InputError
 from gridq.runs.saver import Saver
 
 LAST = "the run's last.ckpt"  # stands for its path, which only the first process knows
-NEEDED = ("state_dict", "weights", "resume", "optimizer_states")
+NEEDED = ("state_dict", "resume", "optimizer_states")
 
 
 class RunIO(TorchCheckpointIO):
@@ -24,18 +24,12 @@ class RunIO(TorchCheckpointIO):
     def __init__(self, saver: Saver, saved: dict[str, Any] | None) -> None:
         super().__init__()
         self.saver, self.saved = saver, saved
-        self.loops: dict[int, Any] = {}  # the latest save's, by its step
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
         if path != LAST:
             return super().save_checkpoint(checkpoint, path, storage_options)
-        # Resumed from the end of a validation, Lightning would miscount the steps that it logs.
-        # So a step's second save keeps the place in the loops that its first one had.
-        step = checkpoint["global_step"]
-        self.loops = {step: self.loops.get(step, checkpoint["loops"])}
-        checkpoint["loops"] = self.loops[step]
         for parts in (checkpoint["callbacks"], checkpoint):
             for name in [name for name, part in parts.items() if not is_plain(part)]:
                 if name in NEEDED:

@@ -13,15 +13,16 @@ import torch.distributed as dist
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import ModelSummary, ProgressBar
 from lightning.pytorch.loggers import Logger
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, Strategy
 
 from gridq._support.devices import bf16_problem, choose_accelerator, tf32
 from gridq.errors import InputError
+from gridq.learning.callbacks import OURS
 from gridq.learning.module import QLearner
 from gridq.learning.processes import Processes
-from gridq.runs.callbacks import JournalLogger, Recording, Saving, Stopping, Validating
+from gridq.runs.callbacks import Keeping, Recording, RunLogger
 from gridq.runs.checkpoint_io import RunIO
-from gridq.runs.forks import check_can_fork, fit_in_forks, will_fork
 from gridq.runs.monitor import Monitor
 from gridq.runs.saver import Saver
 from gridq.runs.signals import Signals
@@ -54,13 +55,11 @@ class Hardware(NamedTuple):
 
     @classmethod
     def choose(cls, settings: TrainerSettings) -> "Hardware":
-        forks, precision = will_fork(settings), settings.precision
-        accelerator = choose_accelerator(settings.accelerator, settings.devices, try_it=not forks)
+        precision = settings.precision
+        accelerator = choose_accelerator(settings.accelerator, settings.devices)
         if precision == "16-mixed" and accelerator == "cpu":
             raise InputError("trainer.precision 16-mixed needs a GPU; on a CPU use bf16-mixed")
-        if forks:  # the module will warn of a card without bfloat16
-            check_can_fork(accelerator)
-        elif precision == "bf16-mixed" and (problem := bf16_problem(torch.device(accelerator))):
+        if precision == "bf16-mixed" and (problem := bf16_problem(torch.device(accelerator))):
             notice = f"{problem}, so it trains in 32-true; --trainer.precision 16-mixed is quicker"
             return cls(accelerator, "32-true", [notice])
         return cls(accelerator, precision, [])
@@ -84,31 +83,28 @@ def run_trainer(
     loggers: Sequence[Logger],
 ) -> None:
     """Make the run's Trainer, and fit."""
-    accelerator, precision, _ = hardware
-    parts = monitor, signals, saved, callbacks, loggers
-    with quiet(), tf32(True, torch.device(accelerator)):
-        trainer = make_trainer(module, accelerator, *parts, precision)
-        launcher = trainer.strategy.launcher
-        if launcher and launcher.is_interactive_compatible:
-            fit_in_forks(trainer, module, monitor, signals, claim, last)
-        else:
-            fit(trainer, module, claim, last)
+    with quiet(), tf32(True, torch.device(hardware.accelerator)):
+        trainer = make_trainer(module, hardware, monitor, signals, saved, callbacks, loggers)
+        fit(trainer, module, claim, last)
 
 
 def make_trainer(
     module: QLearner,
-    accelerator: str,
+    hardware: Hardware,
     monitor: Monitor,
     signals: Signals,
     saved: dict[str, Any] | None,
     callbacks: Sequence[Callback],
     loggers: Sequence[Logger],
-    precision: str,
 ) -> Trainer:
     """It has no limits of its own, so the module follows the config's budget."""
     recipe, settings = module.recipe, module.recipe.trainer
     saver = Saver(monitor.run)
-    first = [Recording(monitor), Stopping(monitor, signals)]
+    first = [*(kind() for kind in OURS), Recording(monitor)]
+    # Under SLURM, a process that trains alone must not take the job's other tasks for its own.
+    alone = [LightningEnvironment()] if settings.devices * settings.num_nodes == 1 else []
+    if alone:
+        alone[0].set_global_rank(0)
     module.data.epoch = sys.maxsize
 
     def given(kind: type) -> bool:
@@ -116,17 +112,15 @@ def make_trainer(
 
     return Trainer(
         **settings.model_dump(exclude={"accelerator", "strategy", "precision", "compile"}),
-        precision=cast(Any, precision),
-        accelerator=accelerator,
-        strategy=_strategy(settings, accelerator),
-        callbacks=[*first, *callbacks, Validating(monitor.run), Saving(saver)],
-        logger=[*loggers, JournalLogger(monitor, module)],
-        plugins=[RunIO(saver, saved)],
+        precision=cast(Any, hardware.precision),
+        accelerator=hardware.accelerator,
+        strategy=_strategy(settings, hardware.accelerator),
+        callbacks=[*first, *callbacks, Keeping(monitor, saver, signals)],
+        logger=[*loggers, RunLogger(monitor, module)],
+        plugins=[RunIO(saver, saved), *alone],
         max_epochs=-1,
         log_every_n_steps=recipe.log_every,
-        val_check_interval=1,
         check_val_every_n_epoch=None,
-        limit_val_batches=0,
         num_sanity_val_steps=0,
         # Under SLURM, Lightning loads any hpc_ckpt file that it finds in this folder.
         default_root_dir=Path("checkpoints", module.config_name),
@@ -154,8 +148,6 @@ def fit(trainer: Trainer, module: QLearner, claim: Callable[[], None], last: Pat
 def _strategy(settings: TrainerSettings, accelerator: str) -> str | Strategy:
     several = settings.devices * settings.num_nodes > 1
     unused = settings.strategy == "ddp_find_unused_parameters_true"
-    if will_fork(settings):
-        return DDPStrategy(start_method="fork", find_unused_parameters=unused)
     if several and accelerator == "cuda" and not dist.is_nccl_available():  # as on Windows
         return DDPStrategy(process_group_backend="gloo", find_unused_parameters=unused)
     return settings.strategy

@@ -11,10 +11,10 @@ from gridq.display.render import to_image, value_range
 from gridq.evaluation.diagnosis import means
 from gridq.evaluation.examining import in_training_games
 from gridq.evaluation.rollout import AT_ONCE
-from gridq.evaluation.validation import Trial
+from gridq.evaluation.validation import Scorecard
 from gridq.protocols import Agent, Task
 from gridq.runs.run import Run
-from gridq.runs.tensorboard import Journal
+from gridq.runs.tensorboard import EventFile
 
 
 class Monitor(ExitStack):
@@ -23,32 +23,40 @@ class Monitor(ExitStack):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run = run
-        self.journal: Journal | None = None
+        self.events: EventFile | None = None
         self.bar: ProgressBar | None = None
 
     def start(self) -> None:
         run = self.run
         if run.folders:
-            self.journal = Journal(run.folders.logs, run)
-            self.callback(self.journal.close)
+            self.events = EventFile(run.folders.logs, run)
+            self.callback(self.events.close)
             if run.latest["moves"] == run.progress.moves:
                 self.write(run.latest["scalars"])
             self.bar = self.enter_context(ProgressBar(run.name, run.used, keep=True))
+        if run.recipe.stages and "train/stage" not in run.history:
+            self.record({"train/stage": 1})
 
     def write(self, scalars: dict[str, float]) -> None:
-        if self.journal:
-            self.journal.scalars(scalars, self.run.progress.moves)
+        if self.events:
+            self.events.scalars(scalars, self.run.progress.moves, self.run.progress.stage)
 
     def record(self, scalars: dict[str, float]) -> None:
         self.run.record(scalars)
         self.write(scalars)
 
-    def picture(self, trial: Trial) -> None:
-        """After a validation: the agent's values, and their bias if the task did not measure it."""
-        if not self.journal:
+    def enter_stage(self, number: int) -> None:
+        if number != self.run.progress.stage:
+            self.run.progress.stage = number
+            self.record({"train/stage": number + 1})
+
+    def validated(self, games: Scorecard, figures: dict[str, float]) -> None:
+        """With a picture of the agent's values, and their bias if the task did not measure it."""
+        self.record(figures)
+        if not self.events:
             return
-        task, agent, recipe = trial.task, trial.agent, self.run.recipe
-        self.journal.picture(_values_picture(task, agent), self.run.progress.moves)
+        task, agent, recipe = games.task, games.agent, self.run.recipe
+        self.events.picture(_values_picture(task, agent), self.run.progress.moves)
         if not hasattr(task, "examine"):
             exams = in_training_games(agent, recipe, AT_ONCE, "validation")
             if (bias := means(exam.sums() for exam in exams).get("value_bias")) is not None:
@@ -62,7 +70,9 @@ class Monitor(ExitStack):
                 for label, tag in (("training", "train/win_rate"), ("validation", "val/win_rate"))
                 if tag in history
             ]
-            self.bar.update(self.run.used, "  ".join(rates))
+            stages = len(self.run.recipe.stages)
+            stage = [f"stage {self.run.progress.stage + 1} of {stages}"] * (stages > 1)
+            self.bar.update(self.run.used, "  ".join(stage + rates))
 
 
 def _values_picture(task: Task, agent: Agent) -> Image:

@@ -6,7 +6,6 @@ An empty digest means that the part is there, but unknown.
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.metadata import version
 from os.path import isfile
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,12 @@ from typing import Any
 from gridq import checkpoints
 from gridq._support.digests import class_digest, digest
 from gridq._support.user_code import user_class
-from gridq.catalog import find_checkpoint
 from gridq.config.parsing import flatten
+from gridq.config.stored import find_checkpoint
 from gridq.settings import Recipe
 
 CLASSES = ("network", "algorithm")
 FILES = ("game.puzzles", "validation.puzzles")  # the settings that name a file
-RELEASE = version("gridq")
 
 
 def origin_of(
@@ -28,8 +26,8 @@ def origin_of(
     algorithm: str | type | None = None,
     init: str | Path | None = None,
 ) -> dict[str, str]:
-    """A digest of each one that is given, with the `network_name` and gridq's `release`."""
-    origin = {"release": RELEASE}
+    """A digest of each one that is given, with the `network_name`."""
+    origin: dict[str, str] = {}
     if network is not None:
         kind = user_class(network, "network")
         origin |= {"network": class_digest(kind), "network_name": kind.__name__}
@@ -53,7 +51,9 @@ def files_of(recipe: Recipe) -> dict[str, str]:
 def changes(before: dict[str, str], now: dict[str, str]) -> list[str]:
     """The parts in which two origins are known to differ."""
     pairs = {part: {before.get(part), now.get(part)} for part in (*CLASSES, "init", *FILES)}
-    return [part for part, x in pairs.items() if len(x) > 1 and (None in x or "" not in x)]
+    differing = [part for part, x in pairs.items() if len(x) > 1 and (None in x or "" not in x)]
+    # A run that names its release took the digest of a notebook's class in another way.
+    return [x for x in differing if not ("release" in before and now.get(x, "")[:7] == "source ")]
 
 
 def _file_digest(path: str) -> str:

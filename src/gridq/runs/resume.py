@@ -8,12 +8,12 @@ from pydantic import BaseModel, ValidationError
 
 from gridq import checkpoints
 from gridq._support.folders import RunFolders, newest_first
-from gridq.config.parsing import flatten, with_overrides
-from gridq.config.recipes import ConfigFile, find_config, make_recipe, saved_recipe
+from gridq.config.methods import settings_of
+from gridq.config.parsing import BUDGET, flatten, with_overrides
+from gridq.config.recipes import ConfigFile, chosen_over, find_config, make_recipe, saved_recipe
 from gridq.errors import InputError
 from gridq.settings import Recipe
 
-BUDGET = ("steps", "minutes")
 HARDWARE = ("threads", "trainer.")
 
 
@@ -70,9 +70,9 @@ def load_run(
     keys = {"kind", *config.written} - {*saved["resume"]["overridden"]}
     written = {} if config.shipped else flatten(config.settings)
     written = {key: value for key, value in written.items() if key in keys}
-    recipe = make_recipe(with_overrides(with_overrides(before.model_dump(), written), overrides))
+    recipe = make_recipe(chosen_over(with_overrides(before.model_dump(), written), overrides))
 
-    old, new = flatten(before.model_dump()), flatten(recipe.model_dump())
+    old, new = settings_of(before), settings_of(recipe)
     for key, value in new.items():
         if value != old.get(key) and not key.startswith(BUDGET + HARDWARE):
             raise InputError(
@@ -86,12 +86,14 @@ def load_run(
             f"{processes[0]}, each with its own games and replay"
         )
     progress = saved["progress"]
-    cut = any(new[key] != old[key] for key in BUDGET) and (
-        recipe.minutes * 60 < progress["seconds"]
-        if recipe.minutes
-        else recipe.steps < progress["steps"]
+    if recipe.episodes and progress["episodes"] < 0:
+        raise InputError(
+            f"run '{folders.run}' has no count of its games: give --steps or --minutes"
+        )
+    counts = zip(
+        (progress[x] for x in ("steps", "seconds", "episodes")), recipe.budget, strict=True
     )
-    if cut:
+    if recipe.budget != before.budget and any(limit and limit < used for used, limit in counts):
         raise InputError(
             f"run '{folders.run}' has already used {progress['steps']:,} steps and "
             f"{progress['seconds'] / 60:.1f} minutes; the new budget is the total, so raise it"

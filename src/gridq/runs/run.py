@@ -1,7 +1,6 @@
 """A run's ledger: how far it has come, its curves, and whether a validation is due."""
 
 from dataclasses import asdict
-from math import inf
 from typing import Any
 
 from gridq._support.folders import RunFolders
@@ -9,8 +8,17 @@ from gridq.checkpoints import Progress
 from gridq.runs.claim import Claim
 from gridq.settings import Recipe
 
-CURVES = ("train/score", "train/win_rate", "val/score", "val/win_rate")
+CURVES = [
+    f"{split}/{x}" for split in ("train", "val") for x in ("score", "win_rate", "cells_filled")
+]
+CURVES += ["train/episodes", "train/stage"]
 MOST_POINTS = 2000  # per training curve in a checkpoint; TensorBoard gets them all
+
+
+def share_validated(recipe: Recipe, progress: Progress) -> float:
+    """The share of the budget that had been used at the latest validation."""
+    counts = progress.validated_steps, progress.validated_seconds, progress.validated_episodes
+    return recipe.budget.used(*counts)
 
 
 class Run:
@@ -57,22 +65,15 @@ class Run:
 
     @property
     def used(self) -> float:
-        return self.recipe.budget.used(self.progress.steps, self.progress.seconds)
-
-    @property
-    def over(self) -> bool:
-        return self.used >= 1 or bool(self.stopped_by)
-
-    def next_validation(self) -> tuple[float, float]:
-        """The steps and the seconds at which it is due, whichever come first."""
-        progress, budget, times = self.progress, self.recipe.budget, self.recipe.validation.times
-        then = budget.used(progress.validated_steps, progress.validated_seconds)
-        share = (int(then * times + 1e-9) + 1 - 1e-9) / times if then < 1 else inf
-        return share * (budget.steps or inf), share * (budget.seconds or inf)
+        progress = self.progress
+        return self.recipe.budget.used(progress.steps, progress.seconds, progress.episodes)
 
     def validation_due(self) -> bool:
-        steps, seconds = self.next_validation()
-        return self.progress.steps >= steps or self.progress.seconds >= seconds
+        """Before the first step, and whenever another of the budget's equal shares is used."""
+        if not (self.progress.steps or "val/score" in self.history):
+            return True
+        then, times = share_validated(self.recipe, self.progress), self.recipe.validation.times
+        return int(self.used * times + 1e-9) > int(then * times + 1e-9)
 
     def record(self, scalars: dict[str, float]) -> None:
         for tag in CURVES:
@@ -91,8 +92,11 @@ class Run:
         """
         progress = self.progress
         progress.validated_steps, progress.validated_seconds = progress.steps, progress.seconds
+        progress.validated_episodes = progress.episodes
+        if not progress.steps:  # this run has learned nothing yet
+            return False
         if self.recipe.validation.keep == "score":
-            scores = [score for _, score in self.history["val/score"]]
+            scores = [score for moves, score in self.history["val/score"] if moves]
             keep = scores[-1] >= max(scores)
         else:
             keep = win_rate >= progress.best_win_rate or self.recipe.validation.keep == "last"
@@ -100,13 +104,12 @@ class Run:
             progress.best_win_rate = win_rate
         return keep
 
-    def contents(self, weights: dict[str, Any]) -> dict[str, Any]:
-        """What every checkpoint holds."""
+    def contents(self) -> dict[str, Any]:
+        """What every checkpoint holds beside its weights."""
         known = {"init": self.init, "origin": self.origin}
         return {
             "name": self.name,
             "config": self.recipe.model_dump(),
-            "weights": weights,
             "progress": asdict(self.progress),
             "history": self.history,
         } | {key: value for key, value in known.items() if value is not None}

@@ -22,24 +22,25 @@ class Saver:
         self.written: tuple[int, ...] | None = None  # the stamp of our `last.ckpt`
 
     def save_last(self, parts: dict[str, Any]) -> None:
-        """`parts` has the `weights`, the state to `resume` from, and any of Lightning's own."""
+        """`parts` has the state to `resume` from, and the `weights` or Lightning's own."""
         run = self.run
         if run.folders:
             self.mend_folder(run.folders)
             resume = parts["resume"] | {"overridden": run.overridden, "latest": run.latest}
-            contents = parts | run.contents(parts["weights"]) | {"resume": resume}
+            contents = parts | run.contents() | {"resume": resume}
             checkpoints.save(contents, run.folders.last)
             run.has_saved, self.written = True, stamp_of(run.folders.last)
         self.saved_at = run.progress.seconds
 
-    def after_validation(self, weights: dict[str, Any], win_rate: float) -> None:
+    def after_validation(self, agent: dict[str, Any], win_rate: float) -> None:
+        """`agent` has the `weights` that played."""
         run = self.run
         keep = run.validated(win_rate)
         if not run.folders:
             return
         self.mend_folder(run.folders)
         if keep:
-            self.best = deepcopy(run.contents(weights))
+            self.best = deepcopy(agent | run.contents())
             checkpoints.save(self.best, run.folders.best)
         elif run.used >= 1 and self.best:  # an earlier agent, with the whole curves
             checkpoints.save(self.best | {"history": run.history}, run.folders.best)

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-from collections.abc import Callable
 from typing import Any
 
 from gridq.errors import Interrupted
@@ -12,12 +11,12 @@ NAMES = ("SIGINT", "SIGTERM", "SIGUSR1", "SIGBREAK")
 
 
 class Signals:
-    """`caught` is the signal's number. Until `defer` there is nothing to save, so it raises."""
+    """`caught` is the signal's number. Until `defer` there is nothing to lose, so it raises."""
 
     def __init__(self) -> None:
         self.caught = 0
         self.before: dict[int, Any] = {}
-        self.react: Callable[[], None] | None = self.give_up
+        self.at_once = True
 
     def __enter__(self) -> "Signals":
         if threading.current_thread() is threading.main_thread():
@@ -31,16 +30,16 @@ class Signals:
 
     def catch(self, number: int, _: object) -> None:
         self.caught = number
-        if self.react:
-            self.react()
+        if self.at_once:
+            self.give_up_at_once()
 
-    def give_up(self) -> None:
-        self.react = None
-        raise Interrupted
+    def give_up_at_once(self) -> None:
+        """From now on a signal raises `Interrupted`, as does one that has come already."""
+        self.at_once = not self.caught  # a second signal must not break the tidying up
+        if self.caught:
+            raise Interrupted
 
-    def defer(self, react: Callable[[], None] | None = None) -> None:
-        """From now on a signal is noted for the end of the step, and calls `react` if given."""
-        self.react = react
+    def defer(self) -> None:
+        """From now on a signal is only noted, for the end of the step."""
+        self.at_once = False
         self.__enter__()  # Lightning has put its own handler before ours
-        if self.caught and react:
-            react()

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridq._support.folders import RunFolders, new_run
-from gridq.catalog import initial_weights
-from gridq.config.recipes import ConfigFile, idle_notices, overrides_for, recipe_for
+from gridq.config.parsing import BUDGET
+from gridq.config.recipes import ConfigFile, overrides_for, recipe_for
+from gridq.config.stored import initial_weights
 from gridq.display.progress import say
 from gridq.runs.claim import Claim, Overtaken, stamp_of
 from gridq.runs.origin import changes, files_of, origin_of
-from gridq.runs.resume import BUDGET, load_run
+from gridq.runs.resume import load_run
 from gridq.runs.run import Run
 from gridq.settings import NeuralRecipe, Recipe
 
@@ -42,7 +43,7 @@ class Start:
         self.stamp = stamp_of(folders.last) if folders else None
         self.saved = None
         if folders:
-            self.overrides = overrides_for(settings, own.network, own.algorithm)
+            self.overrides = overrides_for(config.settings["method"], settings, *own[:2])
             recipe, self.saved = load_run(folders, config, self.overrides)
             self.check_unused_init(recipe, self.saved)
         else:
@@ -87,8 +88,9 @@ class Start:
         if stamp_of(folders.last) != self.stamp:
             raise Overtaken(f"another process has just saved run '{folders.run}': start again")
         run.folders = folders
-        say(f"{run.name}: run '{folders.run}' on {where}, logging to {folders.logs}")
-        idle = run.recipe.idle_settings()
-        self.warn(*idle_notices(self.config, self.overrides, run.recipe, idle))
+        say(
+            f"{run.name}: run '{folders.run}' on {where}, logging to {folders.logs}; "
+            f"it is judged on {run.recipe.boards()}"
+        )
         for notice in self.notices:
             say(notice)

@@ -1,52 +1,84 @@
 """The training loop for a table, from the same parts as the Trainer's callbacks."""
 
 import time
+from typing import Any
 
-from gridq.evaluation.validation import Trial, board_groups, figures, tie_seed
+from gridq.config.stages import locate, stages_of
+from gridq.errors import Interrupted
+from gridq.evaluation.validation import Scorecard, board_groups, figures, tie_seed
 from gridq.protocols import PlainTraining
 from gridq.runs.monitor import Monitor
-from gridq.runs.run import Run
 from gridq.runs.saver import SAVE_SECONDS, Saver
 from gridq.runs.signals import Signals
+from gridq.settings import PlainRecipe, Recipe
 
 
-def train_plainly(run: Run, training: PlainTraining, monitor: Monitor, signals: Signals) -> None:
-    progress, saver = run.progress, Saver(run)
+class TableLoop:
+    """`weights` and `state` are those to go on from, if there are any."""
 
-    def save() -> None:
-        saver.save_last({"weights": training.weights(), "resume": training.resume_state()})
+    def __init__(
+        self, recipe: PlainRecipe, monitor: Monitor, signals: Signals, weights: Any, state: Any
+    ) -> None:
+        self.monitor, self.run, self.signals = monitor, monitor.run, signals
+        self.stages, self.saver = stages_of(recipe), Saver(monitor.run)
+        self.stage = self.stages[self.run.progress.stage]
+        self.training: PlainTraining = self.stage.make_training(weights, state)
 
-    def validate() -> None:
-        trial = Trial(run.recipe.validation_task(), training.agent(tie_seed(progress.steps)))
-        signals.defer(trial.abandon)
-        for boards in board_groups(run.recipe.validation.games):
-            trial.play(boards)
-        signals.defer()
-        run.stopped_by = signals.caught
-        if result := figures([trial.outcomes()]):
-            monitor.record(result)
-            monitor.picture(trial)
-            saver.after_validation(training.weights(), result["val/win_rate"])
-            save()
+    def train(self) -> None:
+        run, progress = self.run, self.run.progress
+        self.signals.defer()
+        self.monitor.start()
+        self.keep()
+        began = time.monotonic() - progress.seconds
+        timed = progress.moves, time.monotonic()
+        while run.used < 1:
+            self.training.step(progress.steps, self.follow_stage())
+            now = time.monotonic()
+            progress.steps = progress.episodes = progress.steps + 1
+            progress.seconds, progress.moves = now - began, self.training.moves
+            if progress.steps % run.recipe.log_every == 0 or run.used >= 1:
+                speed = (progress.moves - timed[0]) / max(now - timed[1], 1e-9)
+                timed = progress.moves, now
+                counts = {"train/moves_per_second": speed, "train/episodes": progress.episodes}
+                self.monitor.record(self.training.drain() | counts)
+            late = progress.seconds - self.saver.saved_at >= SAVE_SECONDS
+            if late or self.signals.caught or run.validation_due():
+                self.keep()
+            self.monitor.tick()
+        run.stopped_by = self.signals.caught
 
-    signals.defer()
-    monitor.start()
-    save()
-    if run.validation_due():  # the run was stopped in the middle of one
-        validate()
-    began, timed = time.monotonic() - progress.seconds, (progress.moves, time.monotonic())
-    while not run.over:
-        training.step(progress.steps, run.used)
-        now = time.monotonic()
-        progress.steps += 1
-        progress.seconds, progress.moves = now - began, training.moves
-        run.stopped_by = signals.caught
-        if progress.steps % run.recipe.log_every == 0 or run.used >= 1:
-            speed = (progress.moves - timed[0]) / max(now - timed[1], 1e-9)
-            timed = (progress.moves, now)
-            monitor.record(training.drain() | {"train/moves_per_second": speed})
-        if run.over or run.validation_due() or progress.seconds - saver.saved_at >= SAVE_SECONDS:
-            save()
-        if run.validation_due():
-            validate()
-        monitor.tick()
+    def follow_stage(self) -> float:
+        """Enter the stage of the coming step, and give the share of it that is over."""
+        number, share = locate(self.stages, self.run.used)
+        if number != self.run.progress.stage:
+            self.stage, before = self.stages[number], self.training
+            self.training = self.stage.make_training(before.weights(), before.resume_state())
+            self.monitor.enter_stage(number)
+        return share
+
+    def keep(self) -> None:
+        """Save, and then stop or validate if it is time to."""
+        self.save()
+        if self.signals.caught:
+            raise Interrupted
+        if not self.run.validation_due():
+            return
+        self.signals.give_up_at_once()
+        games, own = self.play(self.run.recipe), self.stage.on_own_boards()
+        result = figures([games.outcomes])
+        result |= figures([self.play(own).outcomes], "own") if own else {}
+        self.signals.defer()
+        self.monitor.validated(games, result)
+        self.saver.after_validation({"weights": self.training.weights()}, result["val/win_rate"])
+        self.save()
+
+    def play(self, recipe: Recipe) -> Scorecard:
+        agent = self.training.agent(tie_seed(self.run.progress.steps))
+        games = Scorecard(recipe.validation_task(), agent)
+        for boards in board_groups(recipe.validation.games):
+            games.play(boards)
+        return games
+
+    def save(self) -> None:
+        training = self.training
+        self.saver.save_last({"weights": training.weights(), "resume": training.resume_state()})

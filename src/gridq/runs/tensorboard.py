@@ -14,22 +14,20 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
-from gridq.config.parsing import flatten
+from gridq.config.methods import settings_of
+from gridq.config.parsing import BUDGET, with_overrides
+from gridq.config.stages import stages_of, trained_on
 from gridq.runs.run import Run
+from gridq.settings import PlainRecipe, Recipe
 
 LIBRARIES = ("gridq", "torch", "lightning", "torchmetrics", "numpy", "numba", "tensorboard")
-# Written again under "scores-GAME", which sorts first, so that TensorBoard opens on them.
-SCORES = {
-    "train/score": "training score",
-    "val/score": "validation score",
-    "val/win_rate": "validation win rate",
-}
-# HParams has these columns, and the settings that the user gave. The text tab has all settings.
-HPARAMS = {"seed", "steps", "minutes", "game.board", "game.grid"}
-HPARAMS |= {"learning.learning_rate", "learning.gamma", "table.learning_rate", "table.gamma"}
+# These are written again under "scores-GAME", which sorts first, so that TensorBoard opens on them.
+# Each title names its boards and rules, so only runs that can be compared share a chart.
+VALIDATED = {"cells_filled": "1 cells filled", "win_rate": "2 win rate", "score": "3 score"}
+TRAINED = {"cells_filled": "4 training cells filled", "score": "5 training score"}
 
 
-class Journal:
+class EventFile:
     """Everything is plotted against moves played, so that all agents of a game overlay.
 
     It writes at once: `SummaryWriter`'s thread would turn a full disk into a traceback or a hang.
@@ -38,8 +36,8 @@ class Journal:
     def __init__(self, folder: Path, run: Run) -> None:
         recipe, moves = run.recipe, run.progress.moves
         folder.mkdir(parents=True, exist_ok=True)
-        self.game, settings = recipe.game_name, recipe.model_dump()
-        text = yaml.safe_dump(settings, sort_keys=False)
+        self.charts = [_charts(recipe, stage) for stage in stages_of(recipe)]
+        text = yaml.safe_dump(with_overrides({}, settings_of(recipe)), sort_keys=False)
         versions = {"python": platform.python_version()} | {x: version(x) for x in LIBRARIES}
         (folder / "config.yaml").write_text(text, encoding="utf-8")
         (folder / "versions.yaml").write_text(yaml.safe_dump(versions), encoding="utf-8")
@@ -55,23 +53,15 @@ class Journal:
             self.write(moves, session_log=SessionLog(status=SessionLog.START))
         self.write(moves, summary=summary.text("settings", f"```\n{text}```"))
         # Without the experiment summary, which comes first, HParams lists every run's columns.
-        shown = {*HPARAMS, *run.overridden}
-        columns = {"config": run.name} | {
-            key: value
-            for key, value in flatten(settings).items()
-            if value is not None and any(f"{key}.".startswith(f"{name}.") for name in shown)
-        }
-        for part in summary.hparams(columns, {"val/win_rate": 0})[1:]:
+        for part in summary.hparams(_columns(run), {"val/win_rate": 0})[1:]:
             self.write(moves, summary=part)
 
     def write(self, moves: int, **content: Any) -> None:
         event = Event(wall_time=time.time(), step=moves, **content)
         RecordWriter(self.file).write(event.SerializeToString())
 
-    def scalars(self, values: dict[str, float], moves: int) -> None:
-        again = {
-            f"scores-{self.game}/{SCORES[tag]}": values[tag] for tag in values if tag in SCORES
-        }
+    def scalars(self, values: dict[str, float], moves: int, stage: int = 0) -> None:
+        again = {chart: values[tag] for tag, chart in self.charts[stage].items() if tag in values}
         for tag, value in (values | again).items():
             self.write(moves, summary=summary.scalar(tag, value))
 
@@ -83,3 +73,35 @@ class Journal:
 
     def close(self) -> None:
         self.file.close()
+
+
+def _charts(recipe: Recipe, stage: Recipe) -> dict[str, str]:
+    """For each tag that is written again, its chart's title."""
+    titles = {f"val/{tag}": f"{name} on {recipe.boards()}" for tag, name in VALIDATED.items()}
+    titles |= {f"train/{tag}": f"{x} on {stage.training_boards()}" for tag, x in TRAINED.items()}
+    if isinstance(stage, PlainRecipe) and (own := stage.on_own_boards()):
+        titles |= {f"own/{tag}": f"{name} on {own.boards()}" for tag, name in VALIDATED.items()}
+    return {tag: f"scores-{recipe.game_name}/{title}" for tag, title in titles.items()}
+
+
+def _columns(run: Run) -> dict[str, Any]:
+    """Of HParams. Parallel Coordinates draws only the runs that have a value in every column."""
+    recipe, settings = run.recipe, settings_of(run.recipe)
+    section = "table" if isinstance(recipe, PlainRecipe) else "learning"
+    learning = stages_of(recipe)[0].model_dump().get(section, {})
+    unit, size = next((key, settings[key]) for key in BUDGET if settings.get(key))
+    unit = {"steps": "games" if recipe.step_is_game else "updates", "episodes": "games"}.get(
+        unit, unit
+    )
+    shown = {"seed", *BUDGET, f"{section}.gamma", f"{section}.learning_rate"}
+    changes = [f"{key} {x}" for key, x in settings.items() if key in {*run.overridden} - shown]
+    return {
+        "config": run.name,
+        "seed": recipe.seed,
+        "budget": f"{size:,} {unit}",
+        "trained on": trained_on(recipe) + f", from {run.init}" * bool(run.init),
+        "validated on": recipe.boards(),
+        "discount": learning.get("gamma", 1.0),
+        "learning rate": learning.get("learning_rate", 0.0),
+        "other changes": ", ".join(changes) or "none",
+    }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridq._support.folders import RunFolders
-from gridq.catalog import initial_weights
+from gridq.config.stored import initial_weights
 from gridq.display.progress import say
 from gridq.errors import InputError, Interrupted, TrainingError
 from gridq.runs.claim import Overtaken
@@ -76,7 +76,7 @@ def train(
 
 def _train(start: Start, callbacks: Sequence[Callback], loggers: Sequence[Logger]) -> Run:
     run, recipe, saved, own = start.run, start.run.recipe, start.saved, start.own
-    if run.over and not run.validation_due():
+    if run.used >= 1 and not run.validation_due():
         for notice in start.notices:
             say(notice)
         say("This run has used its budget. Raise --steps or --minutes to extend it.")
@@ -103,17 +103,16 @@ def _train(start: Start, callbacks: Sequence[Callback], loggers: Sequence[Logger
             last = start.folders.last if start.folders else None
             run_trainer(module, hardware, begin, last, monitor, signals, saved, callbacks, loggers)
         elif isinstance(recipe, PlainRecipe):
-            from gridq.runs.table_loop import train_plainly
+            from gridq.runs.table_loop import TableLoop
 
             if callbacks or loggers:
                 raise InputError(f"{run.name} trains without a Trainer: no callbacks or loggers")
             weights = initial_weights(recipe, own.init)[0] if own.init else None
-            training = recipe.make_training(
-                saved["weights"] if saved else weights, saved and saved["resume"]
-            )
+            state = (saved["weights"], saved["resume"]) if saved else (weights, None)
+            loop = TableLoop(recipe, monitor, signals, *state)
             start.note_origin()
             start.claim(monitor, "cpu")
-            train_plainly(run, training, monitor, signals)
+            loop.train()
     return run
 
 
@@ -121,7 +120,6 @@ def _make_module(start: Start, recipe: NeuralRecipe) -> tuple[QLearner, Hardware
     from gridq._support.devices import without_gpu
     from gridq.learning.build import is_for_gpu, lightnings_seed, make_module
     from gridq.runs.fit import Hardware
-    from gridq.runs.forks import will_fork
 
     config, hardware = start.config, Hardware.choose(recipe.trainer)
     start.warn(*hardware.notices)
@@ -129,9 +127,7 @@ def _make_module(start: Start, recipe: NeuralRecipe) -> tuple[QLearner, Hardware
         start.warn(without_gpu(config.name))
     if not start.saved and lightnings_seed(config, start.overrides) not in (None, recipe.seed):
         start.warn(f"a run takes no seed from L.seed_everything: its seed is {recipe.seed}")
-    # Asking a card for its memory would start CUDA before the fork.
-    checked_on = "cpu" if will_fork(recipe.trainer) else hardware.accelerator
-    return make_module(recipe, config.name, *start.own, checked_on), hardware
+    return make_module(recipe, config.name, *start.own, hardware.accelerator), hardware
 
 
 @contextmanager
@@ -140,9 +136,9 @@ def _explained(run: Run, signals: Signals) -> Iterator[None]:
     try:
         yield
     except Interrupted:
-        if not (run.folders and run.folders.last.exists()):
+        if not (run.stopped_by or (run.folders and run.folders.last.exists())):
             raise KeyboardInterrupt from None
-        run.stopped_by = signals.caught
+        run.stopped_by = run.stopped_by or signals.caught
     except (OSError, MemoryError, RuntimeError) as error:
         if isinstance(error, OSError) and _is_ours(error):
             cause = f"cannot write the run: {error.strerror or error}"

@@ -32,7 +32,7 @@ class SudokuGames:
     `grid` is a name, a Grid or a Mix, and `time_limit` grows with a grid larger than 9x9.
     """
 
-    totals: tuple[str, ...] = ("score", "refused_moves", "cells_filled")
+    totals: tuple[str, ...] = ("score", "refused_moves", "cells_filled", "overwrites")
 
     def __init__(
         self,
@@ -58,9 +58,9 @@ class SudokuGames:
         self.starts = boards.to(self.device)
         self.solutions = None if solutions is None else solutions.to(self.device)
         start = self._draw_starts()
-        self.state = {"start": start, "board": self.starts[start]} | {
-            name: torch.zeros(count, device=self.device) for name in ("moves", "refused", "score")
-        }
+        self.state = {"start": start, "board": self.starts[start]}
+        for name in ("moves", "refused", "score", "overwrites"):
+            self.state[name] = torch.zeros(count, device=self.device)
         if starts:  # they can take minutes to make, so a checkpoint keeps them
             self.state["starts"] = self.starts
         if self.solutions is not None:
@@ -81,6 +81,7 @@ class SudokuGames:
         state, layout = self.state, self.layout
         board, refused, faults = self._place(action)
         moves = state["moves"] + 1
+        overwrote = ((board != state["board"]) & (state["board"] > 0)).flatten(1).any(dim=1)
         stuck = moves >= self.time_limit
         revealed = {}
         if self.solutions is not None:
@@ -105,12 +106,14 @@ class SudokuGames:
             "score": state["score"] + score,
             "refused_moves": state["refused"] + refused,
             "cells_filled": filled,
+            "overwrites": state["overwrites"] + overwrote,
         }
         self.state, going = state | self._go_on(board, done), ~done
         self.state |= {
             "moves": moves * going,
             "refused": totals["refused_moves"] * going,
             "score": totals["score"] * going,
+            "overwrites": totals["overwrites"] * going,
         }
         revealed |= {"refused": refused, "board": board}
         last = () if cut is None else (board,)
@@ -121,7 +124,7 @@ class SudokuGames:
         self.state["board"] = torch.where(where.view(-1, 1, 1), boards, self.state["board"])
 
     def vary(self, batch: Batch, turn: int) -> Batch:
-        return batch  # the constraint network has Sudoku's symmetries built in
+        return batch  # our networks have Sudoku's symmetries built in
 
     def _place(self, action: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
         """The boards after the actions, which of those are refused, and the first three EVENTS."""

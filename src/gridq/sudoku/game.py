@@ -6,11 +6,18 @@ Reward: `rules.Rewards`. It ends with a full board, at the time limit, or at a s
 """
 
 from gridq.games import Game, Named, later
-from gridq.sudoku.recipe import SudokuRecipe
 
 GAME = Game(
     name="sudoku",
-    recipes={"sudoku": SudokuRecipe},
+    recipes={
+        "sudoku": {
+            "textbook": "gridq.sudoku.methods.textbook:Textbook",
+            "selfplay": "gridq.sudoku.methods.selfplay:SelfPlay",
+            "bounded": "gridq.sudoku.methods.bounded:Bounded",
+            "squashed": "gridq.sudoku.methods.squashed:SquashedValues",
+            "hindsight": "gridq.sudoku.methods.hindsight:FromSolutions",
+        }
+    },
     task=later("gridq.sudoku.task:make_task"),
     options=("puzzles", "givens", "grid"),
     adopt=later("gridq.sudoku.agents:as_agent"),

@@ -1,13 +1,12 @@
-"""The sections of Sudoku's settings. `recipe.py` makes the parts that they describe."""
+"""The sections of settings that all of Sudoku's methods share."""
 
 import os
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from gridq._support.needs import Needs
 from gridq.errors import InputError
-from gridq.settings import BUILT_IN, Q_LEARNING, Exploration, Network, Section, Validation
+from gridq.settings import Network, Replay, Section, Validation, fixed
 from gridq.sudoku.grid import as_grid
 from gridq.sudoku.mix import parse_grids
 from gridq.sudoku.rules import SCORE, TIME_LIMIT
@@ -39,10 +38,10 @@ class GameSettings(Section):
     puzzles: FilePath = Field(
         default=None, description="a file of puzzles to start from, in place of generated ones"
     )
-    pool: Annotated[int, Needs("game.start not empty", unless="imitation.weight")] = Field(
+    pool: int = Field(
         default=5000, ge=1, le=2_000_000, description="starting boards to make or read"
     )
-    nearly_empty: Annotated[float, Needs("game.start practice")] = Field(
+    nearly_empty: float = Field(
         default=0.0, ge=0, le=1, description="share of the practice starts that have few digits"
     )
     forced_moves: float = Field(
@@ -51,7 +50,7 @@ class GameSettings(Section):
     time_limit: int = Field(
         default=TIME_LIMIT, ge=1, le=100_000, description="actions per game; more above 9x9"
     )
-    rewards: Annotated[RewardSettings, Q_LEARNING] = RewardSettings()
+    rewards: RewardSettings = RewardSettings()
 
     @field_validator("grid", mode="before")
     @classmethod
@@ -68,69 +67,30 @@ class GameSettings(Section):
         return text
 
 
-SIZED = Needs("network.name constraint", unless="network.name conv")
-
-
 class NetworkSettings(Network):
     name: Literal["constraint", "conv", "reference", "custom"] = Field(
         default="constraint", description="--network makes it custom"
     )
-    channels: Annotated[int, SIZED] = Field(default=32, ge=2, le=1024, description="per candidate")
-    rounds: Annotated[int, SIZED] = Field(
-        default=3, ge=1, le=256, description="rounds with gradients, or layers"
-    )
-    free_rounds: Annotated[int, Needs("network.name constraint")] = Field(
-        default=0, ge=0, le=1024, description="most rounds before those"
-    )
-    dueling: Annotated[bool, BUILT_IN, Needs("network.name not conv")] = Field(
-        default=False, description="Q is the board's value plus an advantage"
-    )
-    fit: Annotated[bool, SIZED] = Field(
-        default=False, description="a second head: the chance that a move is part of a full board"
-    )
-    bounded: bool = Field(
-        default=False, description="an output is a share of the most that a move can be worth"
-    )
+    channels: int = Field(default=32, ge=2, le=1024, description="per candidate")
+    rounds: int = Field(default=3, ge=1, le=256, description="rounds with gradients, or layers")
+    free_rounds: int = Field(default=0, ge=0, le=1024, description="most rounds before those")
+    dueling: bool = Field(default=False, description="Q is the board's value plus an advantage")
+    fit: bool = fixed(False)  # a second output, for the methods that train one
 
 
-class Values(Section):
-    squash: float = Field(
-        default=0.0, ge=0, le=1e6, description="learn Q on a log scale above this size; 0 is off"
-    )
-    advantage: float = Field(
-        default=0.0, ge=0, lt=1, description="lower a move by this share of how far it trails"
-    )
-
-
-class Imitation(Section):
-    """Learning which digits fit together, from parts of the boards that the agent has won."""
-
-    weight: float = Field(default=0.0, ge=0, description="weight of the imitation loss; 0 is off")
-    batch_size: Annotated[int, Needs("imitation.weight")] = Field(
-        default=16, ge=1, le=65_536, description="parts of won boards a step"
-    )
-    order: float = Field(
-        default=0.0, ge=0, description="weight of imitating the cells of its moves that went well"
-    )
-
-
-class EmptyStarts(Exploration):
-    from_empty: Annotated[float, Needs("game.start own")] = Field(
-        default=0.0, ge=0, le=1, description="share of the games that start from empty boards"
-    )
+class SudokuReplay(Replay):
+    augment: bool = fixed(False)  # our networks have the symmetries built in
 
 
 class ValidationSettings(Validation):
-    givens: Annotated[int, Needs("game.start not puzzles")] = Field(
-        default=0, ge=0, le=255, description="random digits on each board"
-    )
+    givens: int = Field(default=0, ge=0, le=255, description="random digits on each board")
     puzzles: FilePath = Field(
         default=None, description="a file to validate on; else a tenth of game.puzzles is held out"
     )
 
 
 class Play(Section):
-    rounds: Annotated[int | None, Needs("network.name constraint")] = Field(
+    rounds: int | None = Field(
         default=None, ge=1, le=100_000, description="most rounds of thought; null is as in training"
     )
     opening: int = Field(
@@ -138,9 +98,3 @@ class Play(Section):
     )
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
     forced_by_rule: bool = Field(default=False, description="the network picks only free moves")
-    focus: float = Field(
-        default=0.0, ge=0, le=10, description="a rule: prefer the cells that its fits are surest of"
-    )
-    outlying_focus: float = Field(
-        default=0.0, ge=0, le=10, description="a rule: more focus outside a variant's further units"
-    )

@@ -23,11 +23,12 @@ from gridq.learning.fields.packing import KIND, pack, types_of, unpack
 
 # Saved by others, or made again for each run.
 TORCHS = {*vars(nn.Module()), "_compiled_call_impl"}
-NOT_STATE = {"network", "recipe", "data", "_progress", "_as_init_left", "_frozen", "_noisy"}
+NOT_STATE = {"network", "recipe", "data", "progress", "_as_init_left", "_frozen", "_noisy"}
+NOT_STATE |= {"q_head", "explorer", "lessons", "target_network"}  # each stage has its own
 CURE = "keep it in a buffer, or save it with get_extra_state and set_extra_state"
 
 
-class Start(NamedTuple):
+class Snapshot(NamedTuple):
     """An algorithm as `__init__` left it, and so as a resume will find it."""
 
     fingerprints: dict[str, bytes]
@@ -35,7 +36,7 @@ class Start(NamedTuple):
     shapes: dict[str, Any]  # of its parameters and buffers
 
     @classmethod
-    def of(cls, algorithm: Any) -> "Start":
+    def of(cls, algorithm: Any) -> "Snapshot":
         attributes, names = _attributes(algorithm), _saved_by_others(algorithm)
         return cls(
             {name: fingerprint(value, names) for name, value in attributes.items()},
@@ -44,7 +45,7 @@ class Start(NamedTuple):
         )
 
 
-def saved_state(algorithm: Any, start: Start) -> dict[str, Any]:
+def saved_state(algorithm: Any, start: Snapshot) -> dict[str, Any]:
     shapes, tensors = _shapes(algorithm), algorithm.state_dict()
     for name in sorted(shapes.keys() | start.shapes.keys()):
         if start.shapes.get(name, "absent") not in ("lazy", shapes.get(name)):
@@ -165,7 +166,8 @@ def _saved_by_others(algorithm: Any) -> dict[Hashable, str]:
 def _shapes(algorithm: nn.Module) -> dict[str, Any]:
     tensors = dict(algorithm.named_parameters()) | dict(algorithm.named_buffers())
     shapes = {name: "lazy" if is_lazy(x) else tuple(x.shape) for name, x in tensors.items()}
-    return shapes | {name: "layer" for name, _ in algorithm.named_children()}
+    shapes |= {name: "layer" for name, _ in algorithm.named_children()}
+    return {name: shape for name, shape in shapes.items() if name.split(".")[0] not in NOT_STATE}
 
 
 def _refusal(name: str, what: str, cure: str) -> InputError:

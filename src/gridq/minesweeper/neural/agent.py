@@ -14,13 +14,10 @@ from gridq.learning.policy import Program, as_output, random_argmax, remembering
 from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked, hidden_cells
 from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.neural.sparse_forward import skim
-from gridq.minesweeper.neural.two_factors import TwoFactors
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
 from gridq.protocols import Output
 
 CLOSE = 8  # times `sure_risk`; a cell this safe is nearly always provably safe
-NEAR_TIE = "a rule: among cells of nearly the least risk, it goes by the win value alone"
-NO_RISK = 0.01  # below it, as on a first click, risks differ only by noise
 # Cells per pass. More would fall out of a CPU's cache, and fewer would leave a GPU idle.
 CPU_CELLS, SKIM_CELLS, GPU_CELLS = 4096, 12_000, 2**19
 VIEWS = [(turned, flips) for turned in (False, True) for flips in ((), (-2,), (-1,), (-2, -1))]
@@ -40,23 +37,18 @@ class NetworkAgent(MinesweeperAgent):
     def __init__(self, network: nn.Module, head: Head, seed: int, recipe: Any, quick: bool) -> None:
         super().__init__(seed)
         self.network, self.head, self.recipe, play = network, head, recipe, recipe.play
-        self.sure_risk, self.near_tie = play.sure_risk, play.near_tie
+        self.sure_risk = play.sure_risk
         self.rounds = None if quick else play.rounds
         self.views = play.views if play.symmetries and not quick else 1
         self.rewards = recipe.game.rewards.parsed()
-        looks_ahead = recipe.learning.target == "rewards" or recipe.network.win_value
+        looks_ahead = not recipe.supervised or recipe.network.win_value
         self.discount = recipe.learning.gamma if looks_ahead else 0.0
-        self.aid = f"{NEAR_TIE} (play.near_tie)" if self.near_tie else ""
 
     def judge(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
         return self.head.values(self.look_harder(boards, mines), ()).numpy()
 
-    def prefer(self, boards: np.ndarray, mines: np.ndarray) -> np.ndarray:
-        hidden = torch.from_numpy(hidden_cells(boards))
-        return self.preferred(self.look_harder(boards, mines), hidden).numpy()
-
     def parts(self, boards: np.ndarray, mines: Mines) -> dict[str, np.ndarray]:
-        if not isinstance(self.head, TwoFactors):
+        if not self.head.learns_win:
             return {}
         boards, totals = checked(boards, mines)
         output = self.look_harder(boards, totals)
@@ -67,26 +59,9 @@ class NetworkAgent(MinesweeperAgent):
         hidden = hidden_cells(boards)
         return {name: np.where(hidden, x.sigmoid().numpy(), np.nan) for name, x in logits.items()}
 
-    def preferred(self, output: Output, hidden: Tensor) -> Tensor:
-        """(N, H * W): Q, but with `near_tie`, the safest cells count as having no risk."""
-        q = self.head.values(output, ())
-        if not self.near_tie or output.win is None:
-            return q
-        risk = (-output.q).sigmoid()
-        lowest = risk.masked_fill(~hidden, 1).amin(dim=1, keepdim=True)
-        head = cast(TwoFactors, self.head)
-        tied = risk <= (1 + self.near_tie) * lowest.clamp(min=NO_RISK)
-        ruled = torch.where(tied, head.if_safe(output), q - (head.scale.high - head.scale.low))
-        sure = (lowest < CLOSE * self.sure_risk) & ~hidden.all(dim=1, keepdim=True)
-        return torch.where(sure, q, ruled)
-
     def best(self, output: Output, hidden: np.ndarray) -> np.ndarray:
-        """(N,) cells with the highest preference."""
-        if self.near_tie:
-            ranks = self.preferred(output, torch.from_numpy(hidden))
-        else:  # in the order of Q, but they tell cells apart on a board that is all but lost
-            ranks = self.head.ranks(output, ())
-        return random_argmax(ranks.numpy(), hidden, self.rng)
+        """(N,) cells with the highest Q. Ranks tell cells apart on a board that is all but lost."""
+        return random_argmax(self.head.ranks(output, ()).numpy(), hidden, self.rng)
 
     def choose(self, boards: np.ndarray, mines: np.ndarray) -> list[list[int]]:
         output = _once_each(self.look_harder, boards, mines)
@@ -162,7 +137,7 @@ class NetworkAgent(MinesweeperAgent):
         extra, outputs = {"rounds": self.rounds} if self.rounds else {}, []
         for turned, flips in VIEWS[: self.views]:
             seen = boards.flip(flips).mT if turned else boards.flip(flips)
-            q, win, _ = self.run_network(seen, mines, **extra)
+            q, win, *_ = self.run_network(seen, mines, **extra)
             logits = torch.stack([q] if win is None else [q, win]).unflatten(2, seen.shape[1:])
             outputs.append((logits.mT if turned else logits).flip(flips).flatten(2))
         return Output(*torch.stack(outputs).mean(dim=0))
@@ -176,7 +151,7 @@ class NetworkAgent(MinesweeperAgent):
             other, any_size = boards, False
 
         def preferences(boards: Tensor, mines: Tensor) -> Tensor:
-            return self.preferred(self.think(boards, mines), (boards == HIDDEN).flatten(1))
+            return self.head.values(self.think(boards, mines), ())
 
         return Program(preferences, (other, mines), ("boards", "mines"), any_size)
 
@@ -220,7 +195,7 @@ def _once_each(
     keys = zip(map(np.ndarray.tobytes, boards), mines.tolist(), strict=True)
     twins = [firsts.setdefault(key, number) for number, key in enumerate(keys)]
     distinct, back = np.unique(np.array(twins, int), return_inverse=True)
-    q, win, _ = look(boards[distinct], mines[distinct])
+    q, win, *_ = look(boards[distinct], mines[distinct])
     return Output(q[back], None if win is None else win[back])
 
 

@@ -24,7 +24,7 @@ class MinesweeperNetwork(Recurrent):
         channels: int,
         rounds: int,
         free_rounds: int,
-        win_value: bool,
+        win_value: bool = False,
         dueling: bool = False,
         adviser_channels: int = 0,
     ) -> None:
@@ -36,7 +36,9 @@ class MinesweeperNetwork(Recurrent):
         self.norm = nn.LayerNorm(self.width)
         self.head = nn.Linear(self.width, 1)
         self.win = WinValue(self.width) if win_value and not adviser_channels else None
-        self.adviser = Adviser(self.width, adviser_channels) if adviser_channels else None
+        self.adviser = (
+            Adviser(self.width, adviser_channels) if win_value and adviser_channels else None
+        )
         self.value = (
             nn.Sequential(nn.Linear(self.width, channels), nn.ReLU(), nn.Linear(channels, 1))
             if dueling

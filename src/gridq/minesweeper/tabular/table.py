@@ -38,7 +38,6 @@ class QTable:
         self.rng, self.learning_rate, self.gamma = rng, learning_rate, gamma
         self.q: Table = {}
         self.updates: dict[str, int] = {}  # per state; a record only, the algorithm never reads it
-        self.tries: dict[str, list[int]] = {}  # per value; only averaged updates count these
 
     def learn_from_game(self, game: Minesweeper, greedy: float) -> int:
         """Play one game, updating after each move. Returns the number of moves."""

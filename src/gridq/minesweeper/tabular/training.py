@@ -1,6 +1,5 @@
 """Connects a table to a training run, and to a checkpoint's tensors."""
 
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import repeat
@@ -10,9 +9,8 @@ from typing import Any
 import torch
 
 from gridq.errors import InputError
-from gridq.minesweeper.rules import DEFAULT_REWARDS, Board, Minesweeper, Rewards
+from gridq.minesweeper.rules import Board, Minesweeper
 from gridq.minesweeper.tabular.agent import TableAgent
-from gridq.minesweeper.tabular.settings import TableSettings
 from gridq.minesweeper.tabular.table import QTable, Table, greedy_chance
 from gridq.minesweeper.tabular.tuned import TunedTable
 from gridq.seeds import derive_seed
@@ -28,7 +26,7 @@ def pack(table: QTable) -> dict[str, Any]:
     }
     if table.symmetries:  # the keys alone would not show it
         weights["symmetries"] = True
-    if table.tries:
+    if isinstance(table, TunedTable) and table.tries:
         tries = [
             count
             for key, values in table.q.items()
@@ -50,7 +48,7 @@ def unpack(weights: dict[str, Any]) -> tuple[Table, dict[str, int]]:
         return _by_window(keys, weights["values"], -inf), updates
 
 
-def restore(table: TunedTable, weights: dict[str, Any]) -> None:
+def restore(table: QTable, weights: dict[str, Any]) -> None:
     """Fill an empty table from `pack`'s result."""
     table.q, table.updates = unpack(weights)
     if not table.q:
@@ -62,7 +60,7 @@ def restore(table: TunedTable, weights: dict[str, Any]) -> None:
             f"the saved table needs table.window {side} and table.symmetries "
             f"{str(symmetries).lower()}, as those decide what its keys mean"
         )
-    if table.average and "tries" in weights:
+    if isinstance(table, TunedTable) and table.average and "tries" in weights:
         with _or_damaged():
             if (weights["tries"] < 0).any():
                 raise ValueError
@@ -83,33 +81,20 @@ def _or_damaged() -> Iterator[None]:
         raise InputError("the checkpoint's table is damaged") from error
 
 
-def table_agent(
-    weights: dict[str, Any], seed: int, settings: TableSettings, rewards: Rewards
-) -> TableAgent:
-    """The player of a saved table."""
-    table = TunedTable(random.Random(), settings, rewards)
-    restore(table, weights)
-    return TableAgent(table, seed)
-
-
 class TableTraining:
     """A step is one game."""
 
     def __init__(
         self,
-        settings: TableSettings,
+        table: QTable,
         board: Board,
+        schedule: tuple[float, float, int],  # of `greedy_chance`
         seed: int,
-        weights: dict[str, Any] | None = None,
         state: dict[str, Any] | None = None,
-        rewards: Rewards = DEFAULT_REWARDS,
     ) -> None:
-        self.settings, self.board, self.seed, self.rewards = settings, board, seed, rewards
-        self.table = TunedTable(random.Random(), settings, rewards)
-        self.greedy = settings.greedy_start
+        self.table, self.board, self.schedule, self.seed = table, board, schedule, seed
+        self.greedy = schedule[0]
         self.tally = dict.fromkeys(("moves", "games", "wins", "score"), 0)
-        if weights:
-            restore(self.table, weights)
         try:
             self.tally = {key: int(state["tally"][key]) if state else 0 for key in self.tally}
         except (KeyError, TypeError, ValueError) as error:
@@ -120,14 +105,12 @@ class TableTraining:
         return self.tally["moves"]
 
     def step(self, number: int, progress: float) -> None:
-        settings, rng = self.settings, self.table.rng
+        rng = self.table.rng
         rng.seed(derive_seed("table", self.seed, number))  # so there is no state to save
-        self.greedy = greedy_chance(
-            progress, settings.greedy_start, settings.greedy_increase, settings.greedy_stages
-        )
+        self.greedy = greedy_chance(progress, *self.schedule)
         cells = self.board.cells
         order = rng.sample(range(cells), min(self.board.mines + 9, cells))
-        game = Minesweeper(self.board, order, self.rewards)
+        game = Minesweeper(self.board, order, self.table.rewards)
         self.tally["moves"] += self.table.learn_from_game(game, self.greedy)
         self.tally["games"] += 1
         self.tally["wins"] += game.won

@@ -2,22 +2,26 @@
 
 import random
 
-from gridq.minesweeper.rules import DEFAULT_REWARDS, Minesweeper, Rewards
-from gridq.minesweeper.tabular.settings import TableSettings
+from gridq.minesweeper.rules import Minesweeper
 from gridq.minesweeper.tabular.table import QTable
 from gridq.minesweeper.tabular.windows import State, twins
 
 
 class TunedTable(QTable):
-    """With the default settings it learns exactly as the reference does."""
-
     def __init__(
-        self, rng: random.Random, settings: TableSettings, rewards: Rewards = DEFAULT_REWARDS
+        self,
+        rng: random.Random,
+        learning_rate: float,
+        gamma: float,
+        window: int,
+        symmetries: bool,
+        start_value: float,
+        average: bool,
     ) -> None:
-        super().__init__(rng, settings.learning_rate, settings.gamma)
-        self.side, self.symmetries = settings.window, settings.symmetries
-        self.start_value, self.average = settings.start_value, settings.average
-        self.rewards = rewards
+        super().__init__(rng, learning_rate, gamma)
+        self.side, self.symmetries = window, symmetries
+        self.start_value, self.average = start_value, average
+        self.tries: dict[str, list[int]] = {}  # per value; only averaged updates count these
 
     def look(self, game: Minesweeper) -> list[State]:
         if self.side == 3:

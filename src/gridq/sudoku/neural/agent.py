@@ -1,5 +1,6 @@
 """The Sudoku player that uses a network."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,16 @@ from gridq.protocols import Output
 from gridq.sudoku.agents import SudokuAgent, fewest_clues, fixed_moves, on_grid, options_of
 from gridq.sudoku.constraints import layout_for
 from gridq.sudoku.grid import STANDARD, Grid, as_grid
-from gridq.sudoku.neural.focus import Focus
-from gridq.sudoku.rules import Rewards
+from gridq.sudoku.neural.focus import Focus, fits_of
 
 OPENING_TIE = 0.5  # on the scale of the network's outputs
 CHUNK = 32  # 9x9 boards per forward pass; more would fall out of the CPU's cache
 CHUNK_ON_GPU = 2048
-RULES = {
-    "forced_by_rule": "forced moves are played by rule",
-    "focus": "a rule: the cell that its network is surest of first (play.focus)",
-    "outlying_focus": "a rule: a variant's further units first (play.outlying_focus)",
-}
+RULES = (
+    "forced moves are played by rule",
+    "a rule: the cell that its network is surest of first",
+    "a rule: a variant's further units first",
+)
 
 
 class NetworkAgent(SudokuAgent):
@@ -37,13 +37,14 @@ class NetworkAgent(SudokuAgent):
         self.network, self.head, self.rounds, self.recipe = network, head, rounds, recipe
         game, play = recipe.game, recipe.play
         self.strict, self.time_limit = game.rules == "strict", game.time_limit
-        self.discount, self.rewards = recipe.learning.gamma, Rewards(**dict(game.rewards))
+        self.discount, self.rewards = recipe.learning.gamma, recipe.rewards
         self.opening, self.temperature = play.opening, play.temperature
-        self.forced_by_rule, self.focus = (
-            play.forced_by_rule,
-            Focus(play.focus, play.outlying_focus),
-        )
-        self.aid = "; ".join(words for rule, words in RULES.items() if getattr(play, rule))
+        self.forced_by_rule, self.focus = play.forced_by_rule, recipe.focus
+        if any(self.focus) and recipe.has_custom_network:
+            empty = np.zeros((1, *recipe.grid.shape), np.int8)
+            if self.look(empty, recipe.grid).fits is None:
+                self.focus = Focus(0, 0)  # the rule would never act
+        self.aid = "; ".join(compress(RULES, (self.forced_by_rule, *self.focus)))
 
     def check_grid(self, grid: Grid) -> None:
         if self.recipe.network.name == "reference" and grid != STANDARD:
@@ -126,23 +127,23 @@ class NetworkAgent(SudokuAgent):
 
     @torch.no_grad()
     def look(self, boards: np.ndarray, grid: Grid) -> Output:
-        """The network's output on the CPU, with its last draft if it has any: (N, actions) each."""
+        """The output on the CPU, with its fits if a rule needs them: (N, actions) each."""
         self.check_grid(grid)
         device = next(self.network.parameters()).device
         chunk = (CHUNK if device.type == "cpu" else CHUNK_ON_GPU) * STANDARD.cells // grid.cells
         q, fits = torch.zeros(2, len(boards), grid.actions, dtype=torch.float64, device="cpu")
         # Long thought settles on a solution; a nearly empty board has too many to settle on.
         long = (np.count_nonzero(boards, axis=(1, 2)) >= fewest_clues(grid)) & bool(self.rounds)
-        drafts: tuple[Tensor, ...] = ()
+        has_fits = False
         for chosen, extra in ((long, {"rounds": self.rounds}), (~long, {})):
             numbers = np.flatnonzero(chosen)
             for start in range(0, len(numbers), chunk):
                 part = numbers[start : start + chunk]
                 output = self.ask(torch.from_numpy(boards[part]).to(device), grid, extra)
                 q[part] = output.q.cpu().double()
-                if output.drafts:
-                    fits[part], drafts = output.drafts[-1].cpu().double(), (fits,)
-        return Output(q, None, drafts)
+                if any(self.focus) and (own := fits_of(output)) is not None:
+                    fits[part], has_fits = own.cpu().double(), True
+        return Output(q, fits=fits if has_fits else None)
 
     def remember_looks(self) -> None:
         """From now on, one pass gives a position's move, values and preferences."""

@@ -37,8 +37,8 @@ class ConstraintNetwork(Recurrent):
     board_term: add a value for the whole board to each move's.
     dueling: that value is the mean of the legal moves'.
     grid: what it trains on, and so what boards of that shape are taken to be.
-    fit: a second head gives the logit that a move is part of a full board, as the only draft. That
-        says nothing of when to play it, so the first adds just a learned multiple of it.
+    fit: a second head gives the logit that a move is part of a full board. That says
+        nothing of when to play it, so the first adds just a learned multiple of it.
     """
 
     def __init__(
@@ -110,7 +110,7 @@ class ConstraintNetwork(Recurrent):
             state = self.iterate(state, graph, rounds)
             fits = 2 * self.fit_head(state)[..., 0].float() - 1
             q = self.logits(state, graph) + self.trust * F.logsigmoid(fits.detach())
-            return Output(graph.to_actions(q), None, (graph.to_actions(fits),))
+            return Output(graph.to_actions(q), fits=graph.to_actions(fits))
         drafts = []
         for _ in range(rounds):
             state = self.iterate(state, graph, 1)

@@ -118,4 +118,4 @@ class ConvNetwork(nn.Module):
         if layout.mixed:  # a smaller board's padding must not count as its best or surest move
             padding = ~layout.grid_candidates[layout.numbers(boards)]
             q, fits = q.masked_fill(padding, ILLEGAL), fits.masked_fill(padding, ILLEGAL)
-        return Output(q, None, (fits,))
+        return Output(q, fits=fits)

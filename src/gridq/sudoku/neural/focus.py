@@ -11,11 +11,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from gridq._support.torch_compile import compilable
-from gridq.learning.dqn import Explorer, Head
-from gridq.protocols import Observation, Output
-from gridq.sudoku.constraints import Layout, layout_on
-from gridq.sudoku.grid import Grid
-from gridq.sudoku.mix import Mix
+from gridq.protocols import Output
+from gridq.sudoku.constraints import Layout
 
 LEAST = 0.05  # so that a cell in which nothing fits is not ruled out altogether
 
@@ -28,25 +25,18 @@ class Focus(NamedTuple):
     def __call__(self, output: Output, boards: Tensor, layout: Layout) -> Output:
         """The output, lowered in each cell by how unsure the network is of that cell's digit.
 
-        Its last draft holds the logits that a move is part of a full board. They give the chance
-        that two such boards agree on a cell. The board's surest cell is not lowered.
+        Its fits are the logits that a move is part of a full board. They give the chance that
+        two such boards agree on a cell. The board's surest cell is not lowered.
         """
-        if not (any(self) and output.drafts):
+        if not any(self) or (fits := fits_of(output)) is None:
             return output
-        agree = output.drafts[-1].sigmoid().square().unflatten(1, (-1, layout.size)).sum(dim=2)
+        agree = fits.sigmoid().square().unflatten(1, (-1, layout.size)).sum(dim=2)
         sure = ((agree.clamp(max=1) + LEAST) / (1 + LEAST)).log()
         weight = self.everywhere + (self.outlying and self.outlying * layout.outlying(boards))
         sure = weight * sure.repeat_interleave(layout.size, dim=1)
         return output._replace(q=output.q + sure - sure.amax(dim=1, keepdim=True))
 
 
-class Focused(Explorer):
-    """Plays the training games by the same rule, so that Q is the value of playing so."""
-
-    def __init__(self, head: Head, focus: Focus, grid: Grid | Mix) -> None:
-        super().__init__(head)
-        self.focus, self.grid = focus, grid
-
-    def ranks(self, output: Output, observation: Observation) -> Tensor:
-        boards = observation[0]
-        return super().ranks(self.focus(output, boards, layout_on(self.grid, boards)), observation)
+def fits_of(output: Output) -> Tensor | None:
+    """A user's network in a stored run may give them as its last draft."""
+    return output.drafts[-1] if output.fits is None and output.drafts else output.fits

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 
 from gridq import checkpoints
 from gridq._support.files import write_whole
-from gridq.config.parsing import flatten
+from gridq.checkpoints import Progress
+from gridq.config.methods import settings_of
 from gridq.config.recipes import saved_recipe
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.runs.origin import files_named
+from gridq.runs.run import share_validated
 from gridq.settings import NeuralRecipe, Recipe
 
 # The best of several validations would flatter a run, and an unsteady method most of all.
@@ -35,8 +37,7 @@ class SavedRun(NamedTuple):
 
     @property
     def finished(self) -> bool:
-        done = self.saved["progress"]
-        return self.recipe.budget.used(done["validated_steps"], done["validated_seconds"]) >= 1
+        return share_validated(self.recipe, Progress(**self.saved["progress"])) >= 1
 
     @property
     def origin(self) -> dict[str, str]:
@@ -55,11 +56,11 @@ class SavedRun(NamedTuple):
 
     def facts(self) -> dict[str, Any]:
         """All that makes it the method that it is, by name."""
-        settings = flatten(self.recipe.model_dump(mode="json"))
+        settings = settings_of(self.recipe)
         facts = {key: x for key, x in settings.items() if not key.startswith(_NO_MATTER)}
         if isinstance(self.recipe, NeuralRecipe):
             del facts["learning.algorithm"], facts["network.name"]
-            built_in = "DQN" if self.recipe.learning.target == "rewards" else "Hindsight"
+            built_in = self.recipe.supervised.__name__ if self.recipe.supervised else "DQN"
             facts = {"algorithm": built_in, "network": self.recipe.network.name} | facts
         versions = {
             f"version of {name}": self.origin[part][:6]

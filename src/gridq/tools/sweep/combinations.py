@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from gridq._support.folders import RunFolders
 from gridq._support.user_code import names_a_class, user_class
-from gridq.config.parsing import describe, flatten
-from gridq.config.recipes import ConfigFile, recipe_class
+from gridq.config.methods import recipe_class, settable
+from gridq.config.parsing import flatten
+from gridq.config.recipes import ConfigFile
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.runs.resume import stored_config
@@ -167,7 +168,7 @@ def _has(variant: Variant, key: str) -> bool:
             return takes_any or key.removeprefix(prefix) in arguments
     if "network" in variant.own and key.startswith("network."):
         return key.removeprefix("network.") in Network.model_fields
-    return key in dict(describe(recipe_class(variant.config.settings)))
+    return key in settable(recipe_class(variant.config.settings))
 
 
 def _is_neural(config: ConfigFile) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from gridq.config.parsing import flatten
+from gridq.config.methods import settings_of
 from gridq.display.progress import ProgressBar, say
 from gridq.errors import InputError, Interrupted, TrainingError
 from gridq.runs.signals import Signals
@@ -140,7 +140,7 @@ def _config_and_settings(run: Trial, scratch: Path) -> tuple[str, dict[str, Any]
     settings = run.settings | {"seed": run.recipe.seed}
     if not run.inherits:
         return run.variant.source, settings
-    whole = flatten(run.recipe.model_dump(mode="json"))
+    whole = settings_of(run.recipe)
     file = Path(tempfile.mkdtemp(dir=scratch), f"{run.folders.config}.yaml")
     file.write_text(yaml.safe_dump(whole), encoding="utf-8")
     return str(file), {key: x for key, x in settings.items() if key not in whole}

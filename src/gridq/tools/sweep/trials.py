@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from gridq._support.folders import RunFolders
-from gridq.catalog import initial_weights
+from gridq.config.methods import settings_of
 from gridq.config.parsing import flatten, with_overrides
-from gridq.config.recipes import ConfigFile, idle_notices, recipe_for
+from gridq.config.recipes import ConfigFile, chosen_over, make_recipe, recipe_for
+from gridq.config.stored import initial_weights
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.runs.origin import CLASSES, RELEASE, changes, files_of, origin_of
+from gridq.runs.origin import CLASSES, changes, files_of, origin_of
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
 from gridq.tools.compare.methods import class_name
@@ -39,7 +40,7 @@ class Trial:
         changed = changes(run.origin, self.origin)
         if not run.origin.get("init") and run.own.get("init") != self.variant.own.get("init"):
             changed = ["init"]  # without a digest, the name must do
-        old, new = flatten(run.recipe.model_dump()), flatten(self.recipe.model_dump())
+        old, new = settings_of(run.recipe), settings_of(self.recipe)
         differing = [key for key in old | new if key != "seed" and old.get(key) != new.get(key)]
         if changed:
             cause = f"was made with another {' and '.join(changed)}, or before an edit to it"
@@ -55,9 +56,7 @@ def plan(variants: list[Variant], grids: list[Grid], seeds: list[int], name: str
     begun = {x: _read(x, name) for x in dict.fromkeys(each.config.name for each in variants)}
     trials = []
     for variant, grid in zip(variants, grids, strict=True):
-        own = _trials(variant, grid, seeds, name, begun[variant.config.name])
-        _warn_of_idle_settings(variant.config, grid, [x.recipe for x in own[:: len(seeds)]])
-        trials += own
+        trials += _trials(variant, grid, seeds, name, begun[variant.config.name])
     return trials
 
 
@@ -65,24 +64,31 @@ def _read(config: str, name: str) -> Begun:
     RunFolders(config, name)  # refuses a bad name
     sweep = Path("sweeps", config, name)
     begun = {stem: list(map(read_run, runs)) for stem, runs in begun_runs(sweep).items()}
-    if _of_another_release(begun):
-        say(
-            f"{sweep} began under another release, and goes on with its own settings. "
-            f"Use another --name for today's {config}."
-        )
     origins = [run.origin for run in chain(*begun.values())]
     if unknown := sorted({part for origin in origins for part in origin if not origin[part]}):
         say(f"Warning: {sweep} has no record of its {' or '.join(unknown)}: an edit goes unseen.")
     return begun
 
 
-def _of_another_release(begun: Begun) -> SavedRun | None:
-    return next((x for x in chain(*begun.values()) if x.origin.get("release") != RELEASE), None)
+def _retuned(config: ConfigFile, begun: Begun) -> SavedRun | None:
+    """A run of the sweep, if the shipped config has become another since that began."""
+    run = next(chain(*begun.values()), None)
+    if run is None or not (config.shipped or config.parent):
+        return None
+    then, chosen = settings_of(run.recipe), {*run.saved["overridden"], *config.written, "seed"}
+    try:
+        given = {key: then[key] for key in chosen - {"stages"} if key in then}
+        same = settings_of(make_recipe(chosen_over(config.settings, given))) == then
+    except InputError:
+        same = False
+    if not same:
+        say(f"{config.name} has changed since this sweep began, which keeps its own settings.")
+    return None if same else run
 
 
 def _trials(variant: Variant, grid: Grid, seeds: list[int], name: str, begun: Begun) -> list[Trial]:
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    if not (older := _of_another_release(begun)):  # refuse a typo before the user's code loads
+    if not (older := _retuned(variant.config, begun)):  # refuse a typo before the user's code loads
         _recipe(variant.config, points[0], variant.own)
     origin = origin_of(**variant.own)
     trials: list[Trial] = []
@@ -143,10 +149,10 @@ def _inherited(
     Settings without a run take it from an `older` one, less what that one's command overrode.
     """
     run, theirs = (runs[0], []) if runs else (older, older.saved["overridden"])
-    today, saved = flatten(config.settings), flatten(run.recipe.model_dump(mode="json"))
+    today, saved = flatten(config.settings), settings_of(run.recipe)
     kept = with_overrides({}, {key: x for key, x in saved.items() if key not in theirs})
     chosen = {key: today[key] for key in (*theirs, *config.written) if key in today}
-    whole = with_overrides(with_overrides(kept, chosen), settings)
+    whole = chosen_over(with_overrides(kept, chosen), settings)
     return config._replace(settings=whole, written=(*config.written, *settings))
 
 
@@ -162,10 +168,3 @@ def check_parts(trial: Trial, here: bool) -> None:
         make_module(recipe, "", **own, accelerator=accelerator)
     elif "init" in own:
         initial_weights(recipe, own["init"])
-
-
-def _warn_of_idle_settings(config: ConfigFile, grid: Grid, recipes: list[Recipe]) -> None:
-    each = [recipe.idle_settings() for recipe in recipes]
-    idle = {key: why for key, why in each[0].items() if all(key in other for other in each)}
-    for notice in idle_notices(config, grid, recipes[0], idle):
-        say(f"Warning: {notice}.")

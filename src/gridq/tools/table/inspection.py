@@ -74,7 +74,7 @@ def window(table: QTable, key: str) -> Record:
     if stored not in table.q:
         return found | {"values": None, "tries": None}
     places = [turns(table.side)[turn].index(place) for place in range(table.side**2)]
-    values, tries = table.q[stored], table.tries.get(stored)
+    values, tries = table.q[stored], getattr(table, "tries", {}).get(stored)
     return found | {
         "values": [values[place] if values[place] > -inf else None for place in places],
         "tries": tries and [tries[place] for place in places],
