@@ -85,7 +85,9 @@ def test_it_resumes_bit_for_bit_before_on_and_after_a_boundary(config, monkeypat
     gridq.train(staged(config), run_name="whole")
     for stop in (3, 4, 5, 10):
         with monkeypatch.context() as patch:
-            patch.setattr("gridq.runs.monitor.Monitor.tick", interrupting(stop - ("tabular" in config)))
+            patch.setattr(
+                "gridq.runs.monitor.Monitor.tick", interrupting(stop - ("tabular" in config))
+            )
             run = gridq.train("staged.yaml", run_name="broken", resume_or_start=True)
         assert run.progress.steps == stop
     gridq.train("staged.yaml", run_name="broken", resume=True)

@@ -144,9 +144,9 @@ def test_self_play_starts_from_and_imitates_only_boards_that_it_won():
 
 
 def test_self_play_trains_without_a_solver_or_a_generated_grid(monkeypatch):
-    algorithm, other = learner("sudoku-selfplay").algorithm, learner("sudoku-dqn")
-    for module, name in [(generator, "full_board"), (generator, "search"), (solver, "search")]:
-        monkeypatch.setattr(module, name, None)
+    module, other = learner("sudoku-selfplay"), learner("sudoku-dqn")
+    for place, name in [(generator, "full_board"), (generator, "search"), (solver, "search")]:
+        monkeypatch.setattr(place, name, None)
     for _ in range(3):
         assert by_hand(module).isfinite()
     with pytest.raises(TypeError):  # as a check on the check

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import by_hand, batch_of, learner, pattern_board
+from helpers import by_hand, learner, pattern_board
 
 from gridq.config.recipes import find_config, make_recipe
 from gridq.sudoku.constraints import layout_of
