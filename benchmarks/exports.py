@@ -26,6 +26,8 @@ BOARDS: list[tuple[str, dict[str, Any]]] = [
 class Exported:
     """Takes the best legal output of an agent's program."""
 
+    stateless = True  # it remembers nothing from one move to the next
+
     def __init__(self, agent: Any) -> None:
         self.game, self.strict = agent.game, getattr(agent, "strict", True)
         # A batch thinks for as long as its hardest board needs.

@@ -20,6 +20,7 @@ from gridq.tools.results.tables import rate_with_interval
 
 LEARNER, GAMES, LEAST = "minesweeper-hindsight", 2000, 0.8
 WARM_UP = 100
+DEFAULTS = ["sudoku-reference", "sudoku-conv", "sudoku-selfplay", "minesweeper-dqn"]
 ONLY_TRAINING = {"validation.times": 1, "validation.games": 1}
 
 
@@ -75,8 +76,17 @@ def throughput(config: str, seconds: float) -> list[str]:
     return [f"`{config}`", f"{plain:.1f}", f"{compiled:.1f}", f"{memory:.1f}"]
 
 
+def card_against_cpu(config: str, seconds: float) -> list[str]:
+    """A default config is sized for a CPU, so a card may well be no quicker."""
+    cpu, card = (
+        updates_a_second(config, {"trainer.accelerator": x, "stages": []}, seconds, warm_up=30)
+        for x in ("cpu", "cuda")
+    )
+    return [f"`{config}`", f"{cpu:.1f}", f"{card:.1f}", f"{card / cpu:.1f}"]
+
+
 def main() -> int:
-    parts = ["tests", "learning", "throughput"]
+    parts = ["tests", "learning", "defaults", "throughput"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--seconds", type=float, default=15, help="of throughput, for each config")
@@ -93,6 +103,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         if "learning" in arguments.only:
             passed &= learns("cuda", minutes=1)
+        if "defaults" in arguments.only:
+            rows = [card_against_cpu(name, arguments.seconds / 3) for name in DEFAULTS]
+            print_markdown(["config", "updates/s on one core", "on the GPU", "ratio"], rows)
         if "throughput" in arguments.only:
             names = [name for name in shipped_configs() if name.endswith("-gpu")]
             rows = [throughput(name, arguments.seconds) for name in names]

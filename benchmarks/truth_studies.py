@@ -56,7 +56,7 @@ def runs_of(name: str) -> list[Path]:
 @cache
 def diagnosed(name: str) -> list[dict[str, Any]]:
     """Each seed on every layout."""
-    results = (gridq.evaluate(x, board=BOARD, games=1, diagnose=True) for x in runs_of(name))
+    results = (gridq.evaluate(x, board=BOARD, games=2300, diagnose=True) for x in runs_of(name))
     return [result | result["regret_by"] for result in results]
 
 

@@ -126,6 +126,8 @@ class DQN(L.LightningModule):
 class Agent:
     """The saved network, as gridq's commands play it: NumPy arrays in, and NumPy arrays out."""
 
+    stateless = True  # it remembers nothing from one move to the next
+
     game, discount = "minesweeper", GAMMA
 
     def __init__(self):

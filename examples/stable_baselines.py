@@ -35,6 +35,8 @@ class Convolutions(BaseFeaturesExtractor):
 class Player:
     """Lets gridq judge the model on its own test boards."""
 
+    stateless = True  # it remembers nothing from one move to the next
+
     game = "minesweeper"
 
     def __init__(self, model):

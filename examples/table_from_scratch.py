@@ -50,6 +50,8 @@ def learn_from_a_game(table):
 class Agent:
     """The saved table, as gridq's commands play it: (N, H, W) boards -> (N,) cells."""
 
+    stateless = True  # it remembers nothing from one move to the next
+
     game, discount = "minesweeper", GAMMA
 
     def __init__(self):

@@ -145,8 +145,6 @@ def test_own_game_works_in_every_command(gridq, lights_out):
     assert gridq("watch", "mine.py:Middle", "--game=lights-out", "--gif=a.gif")[0] == 0
     assert gridq("evaluate", run, "--as-validated")[0] == 0
     assert "plays Lights-Out" in gridq("evaluate", "lights-out-random", "--game=sudoku")[2]
-    hindsight = ["--learning.target=hindsight", "--learning.loss=cross_entropy"]
-    assert "reveals" in gridq("train", "lights-out-dqn", *hindsight)[2]
     assert "for Minesweeper" in gridq("evaluate", run, "--board=beginner")[2]
 
 

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, flags, last, pattern_board, same
+from helpers import TINY, flags, last, pattern_board, same, tiny
 
 import gridq as package
 from gridq import InputError, checkpoints
@@ -217,7 +217,7 @@ def test_two_custom_networks_are_compared_in_one_command(gridq):
         gridq(
             "train",
             "minesweeper-dqn",
-            *flags(TINY["minesweeper-dqn"]),
+            *flags(tiny("minesweeper-dqn", own_network=True)),
             networks[-1],
             "--steps=1",
             f"--run={size}",

@@ -207,7 +207,7 @@ def test_best_ckpt_holds_the_validation_that_was_asked_for(keep, steps, monkeypa
         return [Outcome(True, 0, {})] * next(wins) + [Outcome(False, next(scores), {})]
 
     monkeypatch.setattr(MinesweeperTask, "play", play)
-    monkeypatch.delattr(MinesweeperTask, "examine")
+    monkeypatch.delattr(MinesweeperTask, "episodes")
     monkeypatch.setattr("gridq.runs.monitor.AT_ONCE", 4)
     settings = {"steps": 6, "validation.times": 3, "validation.keep": keep}
     run = gridq.train("minesweeper-dqn-plain", TINY["minesweeper-dqn-plain"] | settings)

@@ -11,6 +11,7 @@ from lightning.pytorch.callbacks import LambdaCallback
 
 from gridq import QLearner, evaluate, load_agent, train
 from gridq._support.devices import cuda_problem
+from gridq.learning.optimizers import make_optimizer
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(bool(cuda_problem()), reason="no CUDA device")]
 NEURAL = [config for config in TINY if "tabular" not in config]
@@ -75,7 +76,9 @@ def test_a_plain_trainer_fits_resumes_and_tests_on_a_gpu():
 def test_the_waits_that_cuda_itself_counts(config, most):
     module = learner(config).cuda()
     module.data.build(torch.device("cuda"), rank=0)
-    optimizer = module.configure_optimizers()
+    optimizer = make_optimizer(
+        module.parameters(), module.recipe.learning, "32-true", module.device
+    )
 
     def step():
         by_hand(module).backward()

@@ -147,5 +147,5 @@ def test_weights_that_do_not_fit_are_named():
     own = gridq.train(CONFIG, BRIEF, network="net.py:Net").folders.best
     with pytest.raises(InputError, match=r"--network FILE\.py:CLASS"):
         gridq.build(CONFIG, init=own)
-    with pytest.raises(InputError, match="weights of first, .*stem"):
+    with pytest.raises(InputError, match=r"weights of first, .*stem"):
         gridq.build(CONFIG, TINY[CONFIG], init=CONFIG)

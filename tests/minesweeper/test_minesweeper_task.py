@@ -7,8 +7,9 @@ from helpers import NOT_SHIPPED
 
 from gridq import InputError, load_agent
 from gridq.evaluation.rollout import evaluate
-from gridq.minesweeper.agents import MinesweeperAgent, RandomClicker
+from gridq.minesweeper.agents import RandomClicker
 from gridq.minesweeper.game import GAME
+from gridq.minesweeper.player import MinesweeperAgent
 from gridq.minesweeper.rules import Board, neighbours
 from gridq.minesweeper.solvers.agent import ExactAgent
 from gridq.minesweeper.task import MinesweeperTask

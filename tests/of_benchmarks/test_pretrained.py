@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import flags
 
-from benchmarks.pretrained import STAGES, main
+from benchmarks.pretrained import CONFIGS, main
 from gridq import checkpoints
 from gridq.config.recipes import find_config
 from gridq.games import PRETRAINED
@@ -16,12 +16,12 @@ SMALL = {"learning.batch_size": 2, "replay.games": 2, "replay.learning_starts": 
 
 def test_each_shipped_file_names_its_last_config_and_every_budget_is_in_steps():
     shipped = {path.stem: checkpoints.load(path)["name"] for path in PRETRAINED.glob("*.ckpt")}
-    assert shipped == {agent: configs[-1] for agent, configs in STAGES.items()}
-    configs = [find_config(name) for stages in STAGES.values() for name in stages]
+    assert shipped == {agent: configs[-1] for agent, configs in CONFIGS.items()}
+    configs = [find_config(name) for stages in CONFIGS.values() for name in stages]
     assert not [config for config in configs if config.settings.get("minutes")]
 
 
-@pytest.mark.parametrize("agent", STAGES)
+@pytest.mark.parametrize("agent", CONFIGS)
 def test_a_shipped_file_plays_as_its_config_says_and_names_no_folder(agent):
     saved = checkpoints.load(PRETRAINED / f"{agent}.ckpt")
     wanted = find_config(saved["name"]).settings.get("play", {})
@@ -41,5 +41,5 @@ def test_a_tiny_budget_makes_an_agent_and_leaves_the_shipped_one(agent, settings
     assert main([agent, *flags(TINY | settings)]) == 0
     made = Path("checkpoints", "remade", f"{agent}.ckpt")
     assert list(Path("checkpoints").rglob("*.ckpt")) == [made]
-    assert bool(checkpoints.load(made).get("init")) == (len(STAGES[agent]) > 1)
+    assert bool(checkpoints.load(made).get("init")) == (len(CONFIGS[agent]) > 1)
     assert gridq("evaluate", made, "--games=1")[0] == 0

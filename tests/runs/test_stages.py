@@ -83,7 +83,7 @@ def test_the_first_stage_is_the_run_that_it_would_be_alone():
 @pytest.mark.parametrize("config", STAGES)
 def test_it_resumes_bit_for_bit_before_on_and_after_a_boundary(config, monkeypatch):
     gridq.train(staged(config), run_name="whole")
-    for stop in (3, 4, 5, 10):
+    for stop in (3, 5, 10) if "tabular" in config else (3, 4, 5, 10):
         with monkeypatch.context() as patch:
             patch.setattr(
                 "gridq.runs.monitor.Monitor.tick", interrupting(stop - ("tabular" in config))

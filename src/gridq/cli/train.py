@@ -1,6 +1,7 @@
 """`gridq train`."""
 
 import json
+import os
 import shlex
 from argparse import Namespace
 
@@ -9,7 +10,6 @@ from gridq.config.recipes import credited, explained_settings, find_config, reci
 from gridq.config.stages import trained_on
 from gridq.display.progress import say
 from gridq.runs.train import train
-from gridq.tools.sweep.jobs import stop_with_sweep
 
 
 def run(arguments: Namespace) -> int:
@@ -18,7 +18,10 @@ def run(arguments: Namespace) -> int:
             arguments.config, arguments.overrides, arguments.network, arguments.algorithm
         )
         return 0
-    stop_with_sweep()
+    if "GRIDQ_SWEEP" in os.environ:  # this is one of a sweep's runs
+        from gridq.tools.sweep.jobs import stop_with_sweep
+
+        stop_with_sweep()
     result = train(
         arguments.config,
         arguments.overrides,

@@ -10,19 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from gridq.evaluation.episodes import REGRET, Episode, Mistake, discount_of, means, returns_of
+from gridq.evaluation.episodes import REGRET, Episode, means
 from gridq.evaluation.statistics import FEWEST_GAMES, Interval, score_interval, wilson_interval
-
-__all__ = ["REGRET", "Exam", "Mistake", "diagnosis", "discount_of", "means", "returns_of", "said"]
 
 RISK = ("missed_safe_cell", "riskier_guess", "least_risk")
 LOST_BY = ("refused_moves", "overwriting", "dead_end")
-
-Exam = Episode
-
-
-def said(agent: Any, name: str) -> Any:
-    return getattr(agent, name, None)
 
 
 def diagnosis(episodes: list[Episode], optimum: float | None, every_layout: bool) -> dict[str, Any]:

@@ -16,8 +16,6 @@ from gridq.evaluation.episodes import AT_ONCE, AT_ONCE_ON_GPU
 from gridq.evaluation.statistics import score_interval, wilson_interval
 from gridq.protocols import Agent, Outcome, Player, Task
 
-__all__ = ["AT_ONCE", "AT_ONCE_ON_GPU"]
-
 Kind = TypeVar("Kind", bound=Player)
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from math import ceil, inf
 from statistics import fmean
 
-from gridq.evaluation.diagnosis import means
-from gridq.evaluation.rollout import AT_ONCE, AT_ONCE_ON_GPU
+from gridq.evaluation.episodes import AT_ONCE, AT_ONCE_ON_GPU, means
 from gridq.protocols import Agent, Outcome, Task
 from gridq.seeds import derive_seed
 
@@ -39,10 +38,10 @@ class Scorecard:
         """If the task can measure the agent's values, each game's sums join its details."""
         if not (numbers := among(self.task, numbers)):
             return
-        if examine := getattr(self.task, "examine", None):
-            for exam in examine(self.agent, numbers, quick=True):
-                details = exam.outcome.details | exam.sums()
-                self.outcomes.append(exam.outcome._replace(details=details))
+        if measure := getattr(self.task, "episodes", None):
+            for episode in measure(self.agent, numbers):
+                details = episode.outcome.details | episode.sums()
+                self.outcomes.append(episode.outcome._replace(details=details))
         else:
             self.outcomes += self.task.play(self.agent, numbers)
 

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from gridq.errors import InputError
+from gridq.evaluation.ties import TIE
 from gridq.learning import fields
-from gridq.learning.policy import TIE, as_output
+from gridq.learning.policy import as_output
 from gridq.protocols import Batch, Observation, Output
 from gridq.settings import NeuralRecipe
 

@@ -18,8 +18,9 @@ from torch import Tensor, nn
 
 from gridq._support.torch_compile import unwrapped
 from gridq.errors import InputError
+from gridq.evaluation.ties import TIE
 from gridq.learning.algorithm import Algorithm, Choice
-from gridq.learning.policy import TIE, as_output, of_moves
+from gridq.learning.policy import as_output, of_moves
 from gridq.protocols import Batch, Observation, Output, Step, Training
 from gridq.scales import Chance, Scale
 from gridq.settings import NeuralRecipe

@@ -5,14 +5,10 @@ import pickle
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from gridq.protocols import Observation, Output
-
-# Symmetric moves differ by rounding error alone; they must count as ties.
-TIE = 1e-4
 
 
 class Program(NamedTuple):
@@ -58,18 +54,6 @@ def sure_moves(q: Tensor, legal: Tensor, risk: float) -> Tensor:
     if not risk:
         return torch.zeros_like(legal)
     return legal & (q > math.log((1 - risk) / risk))
-
-
-def random_argmax(
-    values: np.ndarray, legal: np.ndarray, rng: np.random.Generator, tie: float | np.ndarray = TIE
-) -> np.ndarray:
-    """The `legal` action with the highest of `values`: (N, actions) twice -> (N,).
-
-    `rng` chooses among those within `tie` of the highest.
-    """
-    values = np.where(legal, values, -np.inf)
-    best = legal & (values >= values.max(axis=1, keepdims=True) - tie)
-    return np.asarray((best * (1 + rng.random(values.shape))).argmax(axis=1))
 
 
 def dueling(value: Tensor, advantage: Tensor, legal: Tensor) -> Tensor:

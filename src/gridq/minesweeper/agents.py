@@ -9,8 +9,6 @@ from gridq.evaluation.adapter import Adapter
 from gridq.minesweeper.player import Mines, MinesweeperAgent, checked, hidden_cells
 from gridq.minesweeper.rules import FirstClick
 
-__all__ = ["Mines", "MinesweeperAgent", "RandomClicker", "as_agent", "checked", "hidden_cells"]
-
 
 class UserAgent(Adapter, MinesweeperAgent):
     """Any object with `act(boards, mines=M)`. It is told `first_click` only where it names it."""

@@ -138,9 +138,6 @@ class MinesweeperTask:
         groups = self.played(agent, numbers, paid=True)
         return [episode for games in groups for episode in valued(agent, games, most=1)]
 
-    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Episode]:
-        return (self.episodes if quick else self.diagnose)(agent, numbers)
-
     def picture(self, agent: MinesweeperAgent) -> Image:
         return picture(agent, self.board, self.has_optimum(quick=True))
 

@@ -8,9 +8,8 @@ from PIL.Image import Image
 
 from gridq.display.progress import ProgressBar
 from gridq.display.render import to_image, value_range
-from gridq.evaluation.diagnosis import means
-from gridq.evaluation.examining import in_training_games
-from gridq.evaluation.rollout import AT_ONCE
+from gridq.evaluation.episodes import AT_ONCE, means
+from gridq.evaluation.training_games import in_training_games
 from gridq.evaluation.validation import Scorecard
 from gridq.protocols import Agent, Task
 from gridq.runs.run import Run
@@ -57,9 +56,11 @@ class Monitor(ExitStack):
             return
         task, agent, recipe = games.task, games.agent, self.run.recipe
         self.events.picture(_values_picture(task, agent), self.run.progress.moves)
-        if not hasattr(task, "examine"):
-            exams = in_training_games(agent, recipe, AT_ONCE, "validation")
-            if (bias := means(exam.sums() for exam in exams).get("value_bias")) is not None:
+        if not hasattr(task, "episodes"):
+            episodes = in_training_games(agent, recipe, AT_ONCE, "validation")
+            if (
+                bias := means(episode.sums() for episode in episodes).get("value_bias")
+            ) is not None:
                 self.record({"val/value_bias": bias})
 
     def tick(self) -> None:

@@ -14,6 +14,7 @@ from gridq import checkpoints
 from gridq._support.digests import class_digest, digest
 from gridq._support.user_code import user_class
 from gridq.config.parsing import flatten
+from gridq.config.recipes import ConfigFile, find_config, shipped_configs
 from gridq.config.stored import find_checkpoint
 from gridq.settings import Recipe
 
@@ -36,6 +37,13 @@ def origin_of(
     if init is not None:
         origin["init"] = digest(_contents(checkpoints.load(find_checkpoint(init))["weights"]))
     return origin
+
+
+def shipped_digest(config: ConfigFile) -> str:
+    """Of the config of ours that this one is or extends, which an upgrade may change."""
+    ours = config.name if config.shipped else config.parent
+    known = ours in shipped_configs()
+    return digest([repr(find_config(str(ours)).settings).encode()]) if known else "none"
 
 
 def files_named(recipe: Recipe) -> dict[str, str]:

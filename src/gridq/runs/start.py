@@ -10,7 +10,7 @@ from gridq.config.recipes import ConfigFile, overrides_for, recipe_for
 from gridq.config.stored import initial_weights
 from gridq.display.progress import say
 from gridq.runs.claim import Claim, Overtaken, stamp_of
-from gridq.runs.origin import changes, files_of, origin_of
+from gridq.runs.origin import changes, files_of, origin_of, shipped_digest
 from gridq.runs.resume import load_run
 from gridq.runs.run import Run
 from gridq.settings import NeuralRecipe, Recipe
@@ -73,6 +73,7 @@ class Start:
 
     def note_origin(self) -> None:
         now = origin_of(*self.own) | files_of(self.run.recipe)
+        now["shipped"] = shipped_digest(self.config)
         began = self.saved["origin"] if self.saved else now
         edited = [part for part in changes(began, now) if part != "init"]  # a resume takes none
         self.warn(*(f"your {part} has changed since this run began" for part in edited))

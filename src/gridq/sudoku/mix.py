@@ -115,8 +115,8 @@ class MixedTask:
     def play(self, agent: Agent, numbers: Sequence[int]) -> list[Outcome]:
         return self.in_turn(numbers, lambda task, own: task.play(agent, own))
 
-    def examine(self, agent: Agent, numbers: Sequence[int], quick: bool = False) -> list[Any]:
-        return self.in_turn(numbers, lambda task, own: task.examine(agent, own, quick))
+    def episodes(self, agent: Agent, numbers: Sequence[int]) -> list[Any]:
+        return self.in_turn(numbers, lambda task, own: task.episodes(agent, own))
 
     def in_turn(self, numbers: Sequence[int], play: Callable[[Any, list[int]], Any]) -> list[Any]:
         results: dict[int, Any] = {}

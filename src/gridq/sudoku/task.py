@@ -104,9 +104,6 @@ class SudokuTask:
         player = self.player(agent)
         return valued(player, self.played(player, numbers), most=1)
 
-    def examine(self, agent: Any, numbers: Sequence[int], quick: bool = False) -> list[Episode]:
-        return (self.episodes if quick else self.diagnose)(agent, numbers)
-
     def diagnose(self, agent: Any, numbers: Sequence[int]) -> list[Episode]:
         """As `play`, with every move valued, and the cause of each loss."""
         from gridq.sudoku.diagnosis import judged  # Numba is slow to import

@@ -8,7 +8,7 @@ from gridq.config.parsing import with_overrides
 from gridq.config.recipes import find_config, make_recipe
 from gridq.display.progress import ProgressBar
 from gridq.evaluation.episodes import AT_ONCE, Episode
-from gridq.evaluation.examining import in_training_games
+from gridq.evaluation.training_games import in_training_games
 from gridq.games import find_game
 from gridq.settings import NeuralRecipe, Recipe
 
@@ -29,9 +29,6 @@ def episodes_of(
             bar.update(len(episodes) / len(numbers))
         exact = task.diagnose_every_layout(player.agent) if whole else []
     return exact or episodes, bool(exact)
-
-
-exams_of = episodes_of
 
 
 def _recipe_for(recipe: Recipe | None, game: str, options: dict[str, Any]) -> Recipe | None:

@@ -9,11 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gridq.errors import InputError
+from gridq.evaluation.ties import random_argmax
 from gridq.learning.dqn import Head
-from gridq.learning.policy import Program, as_output, random_argmax, remembering, sure_moves
-from gridq.minesweeper.agents import Mines, MinesweeperAgent, checked, hidden_cells
+from gridq.learning.policy import Program, as_output, remembering, sure_moves
 from gridq.minesweeper.neural.network import MinesweeperNetwork
 from gridq.minesweeper.neural.sparse_forward import skim
+from gridq.minesweeper.player import Mines, MinesweeperAgent, checked, hidden_cells
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
 from gridq.protocols import Output
 

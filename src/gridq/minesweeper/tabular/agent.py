@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 
-from gridq.minesweeper.agents import MinesweeperAgent, hidden_cells
+from gridq.minesweeper.player import MinesweeperAgent, hidden_cells
 from gridq.minesweeper.tabular.table import QTable
 
 

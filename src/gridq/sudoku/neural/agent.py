@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from gridq._support.devices import gpu_path
 from gridq.errors import InputError
+from gridq.evaluation.ties import TIE, random_argmax
 from gridq.learning.dqn import Head
-from gridq.learning.policy import TIE, Program, as_output, random_argmax, remembering
+from gridq.learning.policy import Program, as_output, remembering
 from gridq.protocols import Output
 from gridq.sudoku.agents import SudokuAgent, fewest_clues, fixed_moves, on_grid, options_of
 from gridq.sudoku.constraints import layout_for

@@ -8,7 +8,7 @@ from flask import Blueprint
 from pydantic import Field
 
 from gridq.errors import InputError
-from gridq.minesweeper.agents import checked
+from gridq.minesweeper.player import checked
 from gridq.minesweeper.rules import DEFAULT_REWARDS, HIDDEN
 from gridq.minesweeper.solvers.optimal import winning_chances
 from gridq.minesweeper.tabular.agent import TableAgent

@@ -9,7 +9,7 @@ from flask import Blueprint
 from pydantic import Field
 
 from gridq.errors import InputError, unknown
-from gridq.learning.policy import random_argmax
+from gridq.evaluation.ties import random_argmax
 from gridq.seeds import derive_seed
 from gridq.sudoku.grid import NAMES, SYMBOLS, Grid, as_grid, find_clash
 from gridq.sudoku.puzzles.formats import OtherSize, parse_puzzles

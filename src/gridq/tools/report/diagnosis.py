@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from gridq.catalog import Loaded
 from gridq.display.progress import say
 from gridq.display.render import tiled, to_image
-from gridq.evaluation.diagnosis import Exam, Mistake, diagnosis
+from gridq.evaluation.diagnosis import Episode, Mistake, diagnosis
 from gridq.games import all_games
 from gridq.protocols import Frame
 from gridq.tools.compare.boards import Contest
-from gridq.tools.diagnose import exams_of
+from gridq.tools.diagnose import episodes_of
 from gridq.tools.marking.submissions import cause
 from gridq.tools.results.tables import Row, Table, table_of, with_interval
 from gridq.tools.results.wording import CAUSES
@@ -54,23 +54,23 @@ def look_closer(
 
 def _diagnose(player: Loaded, task: Any, games: int, seed: int) -> Diagnosis:
     """On the task's first boards. A method's runs share them, so its figures have no interval."""
-    runs, exams = player.runs or [player], list[Exam]()
+    runs, episodes = player.runs or [player], list[Episode]()
     task = replace(task, hasty=True) if hasattr(task, "hasty") else task  # or 7x7/5 takes minutes
     for turn, run in enumerate(runs):
         run.agent.reseed(seed)
-        if hasattr(task, "examine") or task.game in all_games():
-            exams += exams_of(run, task, range(turn, min(games, GAMES), len(runs)), {}, False)[0]
-    figures = {key: x for key, x in diagnosis(exams, None, False).items() if key in SHOWN}
+        if hasattr(task, "diagnose") or task.game in all_games():
+            episodes += episodes_of(run, task, range(turn, min(games, GAMES), len(runs)), {}, False)[0]
+    figures = {key: x for key, x in diagnosis(episodes, None, False).items() if key in SHOWN}
     if player.runs:
         figures.pop("value_bias_ci", None)
-    return Diagnosis(player.name, figures, "".join(_dearest(exams)))
+    return Diagnosis(player.name, figures, "".join(_dearest(episodes)))
 
 
-def _dearest(exams: list[Exam]) -> Iterator[str]:
+def _dearest(episodes: list[Episode]) -> Iterator[str]:
     """A figure for each of the mistakes that cost most, over all the games in which it was made."""
     made: dict[Hashable, list[Mistake]] = {}
-    for exam in exams:
-        for mistake in exam.mistakes:
+    for episode in episodes:
+        for mistake in episode.mistakes:
             made.setdefault(mistake.position, []).append(mistake)
     for same in sorted(made.values(), key=lambda same: -sum(x.cost for x in same))[:DRAWN]:
         frames, image = same[0].draw(), BytesIO()
@@ -80,7 +80,7 @@ def _dearest(exams: list[Exam]) -> Iterator[str]:
         yield (
             f'<figure><img alt="{escape(shows)}" '
             f'src="data:image/png;base64,{b64encode(image.getvalue()).decode()}">'
-            f"<figcaption>In {len(same)} of {len(exams)} games.</figcaption></figure>\n"
+            f"<figcaption>In {len(same)} of {len(episodes)} games.</figcaption></figure>\n"
         )
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from gridq._support.folders import RunFolders
 from gridq.config.methods import settings_of
 from gridq.config.parsing import flatten, with_overrides
-from gridq.config.recipes import ConfigFile, chosen_over, make_recipe, recipe_for
+from gridq.config.recipes import ConfigFile, chosen_over, recipe_for
 from gridq.config.stored import initial_weights
 from gridq.display.progress import say
 from gridq.errors import InputError
-from gridq.runs.origin import CLASSES, changes, files_of, origin_of
+from gridq.runs.origin import CLASSES, changes, files_of, origin_of, shipped_digest
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
 from gridq.tools.compare.methods import class_name
@@ -56,6 +56,11 @@ def plan(variants: list[Variant], grids: list[Grid], seeds: list[int], name: str
     begun = {x: _read(x, name) for x in dict.fromkeys(each.config.name for each in variants)}
     trials = []
     for variant, grid in zip(variants, grids, strict=True):
+        if _retuned(variant.config, begun[variant.config.name]):
+            say(
+                f"The sweep {name} began under another {variant.config.name}, and goes on with "
+                "its own settings. Use another --name for today's."
+            )
         trials += _trials(variant, grid, seeds, name, begun[variant.config.name])
     return trials
 
@@ -71,19 +76,10 @@ def _read(config: str, name: str) -> Begun:
 
 
 def _retuned(config: ConfigFile, begun: Begun) -> SavedRun | None:
-    """A run of the sweep, if the shipped config has become another since that began."""
-    run = next(chain(*begun.values()), None)
-    if run is None or not (config.shipped or config.parent):
-        return None
-    then, chosen = settings_of(run.recipe), {*run.saved["overridden"], *config.written, "seed"}
-    try:
-        given = {key: then[key] for key in chosen - {"stages"} if key in then}
-        same = settings_of(make_recipe(chosen_over(config.settings, given))) == then
-    except InputError:
-        same = False
-    if not same:
-        say(f"{config.name} has changed since this sweep began, which keeps its own settings.")
-    return None if same else run
+    """A run of the sweep, that may have begun before an upgrade changed its config."""
+    today = shipped_digest(config)
+    runs = chain(*begun.values()) if config.shipped or config.parent else ()
+    return next((run for run in runs if run.origin.get("shipped") != today), None)
 
 
 def _trials(variant: Variant, grid: Grid, seeds: list[int], name: str, begun: Begun) -> list[Trial]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gridq.evaluation.diagnosis import Exam, discount_of, returns_of, said
+from gridq.evaluation.episodes import Episode, discount_of, returns_of
 from gridq.protocols import Games, Observation, Outcome
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
@@ -13,24 +13,31 @@ from gridq.settings import NeuralRecipe, Recipe
 MOST_MOVES = 10_000  # of a training game, in case it has no limit of its own
 
 
-def in_training_games(agent: Any, recipe: Recipe | None, games: int, split: str) -> list[Exam]:
+def in_training_games(agent: Any, recipe: Recipe | None, games: int, split: str) -> list[Episode]:
     """None at all, unless the agent has Q-values."""
     if not isinstance(recipe, NeuralRecipe) or not (found := _q_values(agent, recipe)):
         return []
     import torch
 
-    generator, exams = torch.Generator().manual_seed(derive_seed("diagnosis", split)), list[Exam]()
+    generator, episodes = (
+        torch.Generator().manual_seed(derive_seed("diagnosis", split)),
+        list[Episode](),
+    )
     with torch.no_grad():
-        while len(exams) < games:
-            exams += _first_games(agent, recipe.make_games(generator), *found)
-    return exams[:games]
+        while len(episodes) < games:
+            episodes += _first_games(agent, recipe.make_games(generator), *found)
+    return episodes[:games]
 
 
 def _q_values(agent: Any, recipe: NeuralRecipe) -> tuple[Callable[..., Any], float] | None:
     """A function from an observation to (N, actions) Q-values, and their discount. An agent that
     names no discount has Q-values all the same if gridq's own DQN trained its `network`."""
-    discount, network, learning = discount_of(agent), said(agent, "network"), recipe.learning
-    if discount is not None and said(agent, "values"):
+    discount, network, learning = (
+        discount_of(agent),
+        getattr(agent, "network", None),
+        recipe.learning,
+    )
+    if discount is not None and getattr(agent, "values", None):
         return lambda seen: agent.values(*(part.numpy().copy() for part in seen)), discount
     if not hasattr(network, "parameters") or learning.algorithm or recipe.supervised:
         return None
@@ -43,7 +50,9 @@ def _q_values(agent: Any, recipe: NeuralRecipe) -> tuple[Callable[..., Any], flo
     return values, learning.gamma
 
 
-def _first_games(agent: Any, games: Games, ask: Callable[..., Any], discount: float) -> list[Exam]:
+def _first_games(
+    agent: Any, games: Games, ask: Callable[..., Any], discount: float
+) -> list[Episode]:
     """Only the first game in each place counts, or short games would count too often."""
     import torch
 
@@ -59,6 +68,8 @@ def _first_games(agent: Any, games: Games, ask: Callable[..., Any], discount: fl
         playing &= ~step.done.numpy()
     by_game = zip(np.transpose(values), np.transpose(rewards), lengths, won.tolist(), strict=True)
     return [
-        Exam(Outcome(win, paid[:moves].sum(), {}), own[:moves], returns_of(paid[:moves], discount))
+        Episode(
+            Outcome(win, paid[:moves].sum(), {}), own[:moves], returns_of(paid[:moves], discount)
+        )
         for own, paid, moves, win in by_game
     ]
