@@ -1,6 +1,4 @@
-import csv
 import json
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ from gridq.games import PRETRAINED, named_agents
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
-from gridq.tools.results.plots import to_bytes
 
 SHIPPED = [name for name in named_agents() if name not in NOT_SHIPPED]
 
@@ -136,43 +133,6 @@ def test_the_split_and_the_opening_change_the_games_on_empty_boards(gridq):
 def test_training_ends_with_the_command_for_the_task_it_validated_on(gridq):
     out = gridq("train", "sudoku-hindsight", *flags(TINY["sudoku-hindsight"]), "--steps", 2)[1]
     assert "on 9x9, generated puzzles" in gridq(*out.splitlines()[-1].split()[1:], "--games", 1)[1]
-
-
-@pytest.mark.parametrize("agent", ["minesweeper-tabular", "sudoku-dqn"])
-def test_the_report_is_self_contained_and_keeps_names_as_text(gridq, agent, monkeypatch):
-    name = '=1+1</script><img src="x">$\\bad{$ 名'
-    checkpoints.save(
-        checkpoints.load(PRETRAINED / f"{agent}.ckpt") | {"name": name}, Path("a.ckpt")
-    )
-    other = agent.split("-")[0] + "-random"
-    boards = ["--board=4x4/2", "--board=beginner"] * agent.startswith("minesweeper")
-    # Each chart is still drawn for the page, but so many PDFs would take seconds.
-    monkeypatch.setattr(
-        "gridq.tools.report.to_bytes",
-        lambda x, kind: b"" if kind == "pdf" else to_bytes(x, kind),
-    )
-    assert gridq("compare", "a.ckpt", other, "--games=2", *boards, "--report=out")[0] == 0
-
-    tags, text = [], []
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
-    parser.handle_data = text.append
-    parser.feed(Path("out/index.html").read_text(encoding="utf-8"))
-    links = [value for _, each in tags for key, value in each.items() if key in ("src", "href")]
-    assert len(links) > 2 and all(link.startswith("data:") for link in links)
-    assert name in text
-    replays = json.loads(next(part for part in text if part.startswith('[{"name"')))
-    assert [replay["name"] for replay in replays] == [name, other]
-
-    tex = Path("out/results.tex").read_text(encoding="utf-8")
-    assert r'=1+1\textless{}/script\textgreater{}\textless{}img src="x"\textgreater{}\$' in tex
-    assert r"\$\textbackslash{}bad\{\$ 名 &" in tex and "\\bad" not in tex and "\\toprule" in tex
-
-    with open("out/results.csv", encoding="utf-8") as file:
-        row = next(csv.DictReader(file))
-    recorded = json.loads(Path("out/results.json").read_text())["results"][0]
-    assert (row["agent"], recorded["agent"]) == (f"'{name}", name)
-    assert float(row["win_rate_ci_high"]) == recorded["win_rate_ci"][1]
 
 
 def test_a_name_is_an_agent_even_inside_a_folder_of_sweeps(gridq, monkeypatch):

@@ -24,6 +24,7 @@ COMMAND = ["sweep", "minesweeper-tabular", *flags(TABLE)]
 FOLDER = "sweeps/minesweeper-tabular/sweep"
 NET = "minesweeper-dqn-sprint"
 SHORT = TINY["minesweeper-dqn"] | {"steps": 2, "validation.times": 1}
+UNSIZED = {key: x for key, x in SHORT.items() if not key.startswith("network.")}
 CLASSES = """
 from torch import nn
 from gridq.learning.dqn import DQN
@@ -85,7 +86,7 @@ def test_a_sweep_shows_every_seed_and_skips_what_is_finished(gridq, trained):
         assert [float(row["seed_0"]), float(row["seed_1"])] == rates
         assert float(row["win_rate"]) == pytest.approx(sum(rates) / 2)
         assert float(row["win_rate_ci_low"]) <= min(rates)
-    assert len(read(f"{FOLDER}/curves.csv")) == 4 * 2
+    assert len(read(f"{FOLDER}/curves.csv")) == 4 * 3
 
     settings = TABLE | {"game.board": ["4x4/2", "3x3/1"]}
     again = package.sweep("minesweeper-tabular", settings, seeds=range(2))
@@ -201,7 +202,7 @@ def test_one_sweep_takes_several_configs_algorithms_and_networks(gridq, trained)
     compared = package.compare([FOLDER, f"sweeps/{NET}/sweep"], games=1)["results"]
     assert [row["agent"] for row in compared] == [*names, "minesweeper-optimal"]
 
-    command = ["sweep", NET, "--seeds=0", "--name=nets", *flags(SHORT)]
+    command = ["sweep", NET, "--seeds=0", "--name=nets", *flags(UNSIZED)]
     networks = ["--network=mine.py:Wide", "--network=mine.py:Narrow"]
     assert gridq(*command, networks[0])[0] == gridq(*command, *networks)[0] == 0
     assert len(trained) == 6  # the first's run is used again
@@ -221,7 +222,7 @@ def test_a_class_from_a_notebook_trains_in_this_process(trained):
 
 
 def test_a_sweep_refuses_to_mix_runs_made_from_other_things(gridq, trained):
-    command = ["sweep", NET, *flags(SHORT), "--seeds=0"]
+    command = ["sweep", NET, *flags(UNSIZED), "--seeds=0"]
     own = ["--network=mine.py:Narrow", "--algorithm=mine.py:Cool"]
     assert gridq(*command, *own)[0] == 0 and "1 are finished" in gridq(*command, *own)[2]
     Path("other.py").write_text(CLASSES.replace("size=1", "size=5"))
@@ -279,7 +280,7 @@ def test_an_earlier_releases_sweep_goes_on_with_its_own_settings(config, gridq, 
     own = read_run(Path("checkpoints", config, "sweep,game.board=5x5_3,seed=5")).recipe
     for board, seeds in (("5x5/3", "4,5"), ("6x6/3", "4")):
         status, _, err = gridq("sweep", config, f"--game.board={board}", f"--seeds={seeds}")
-        assert status == 0 and "goes on with its own settings" in err
+        assert status == 0 and "goes on with its own settings" in err, err
     for folder in Path("checkpoints", config).iterdir():
         run = read_run(folder)
         board = "6x6/3" if "6x6" in folder.name else "5x5/3"

@@ -32,11 +32,8 @@ def in_training_games(agent: Any, recipe: Recipe | None, games: int, split: str)
 def _q_values(agent: Any, recipe: NeuralRecipe) -> tuple[Callable[..., Any], float] | None:
     """A function from an observation to (N, actions) Q-values, and their discount. An agent that
     names no discount has Q-values all the same if gridq's own DQN trained its `network`."""
-    discount, network, learning = (
-        discount_of(agent),
-        getattr(agent, "network", None),
-        recipe.learning,
-    )
+    network: Any = getattr(agent, "network", None)
+    discount, learning = discount_of(agent), recipe.learning
     if discount is not None and getattr(agent, "values", None):
         return lambda seen: agent.values(*(part.numpy().copy() for part in seen)), discount
     if not hasattr(network, "parameters") or learning.algorithm or recipe.supervised:

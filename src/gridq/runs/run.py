@@ -56,7 +56,7 @@ class Run:
         """A notebook shows a run as its curves."""
         from gridq.tools.results.notebook import run_html
 
-        return run_html(f"{self.name}: {self.progress.steps:,} steps", self.history)
+        return run_html(f"{self.name}: {self.progress.steps:,} steps", self.history, self.init)
 
     def release(self) -> None:
         if self.claim:

@@ -59,7 +59,9 @@ def _diagnose(player: Loaded, task: Any, games: int, seed: int) -> Diagnosis:
     for turn, run in enumerate(runs):
         run.agent.reseed(seed)
         if hasattr(task, "diagnose") or task.game in all_games():
-            episodes += episodes_of(run, task, range(turn, min(games, GAMES), len(runs)), {}, False)[0]
+            episodes += episodes_of(
+                run, task, range(turn, min(games, GAMES), len(runs)), {}, False
+            )[0]
     figures = {key: x for key, x in diagnosis(episodes, None, False).items() if key in SHOWN}
     if player.runs:
         figures.pop("value_bias_ci", None)

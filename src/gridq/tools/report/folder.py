@@ -2,8 +2,9 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,6 +61,8 @@ def drafted(folder: Path) -> Iterator[Path]:
         for stale in _last_report(folder) - {folder / path.name for path in written}:
             stale.unlink(missing_ok=True)
         for path in written:
+            with suppress(OSError):  # a private report stays private
+                shutil.copymode(folder / path.name, path)
             os.replace(path, folder / path.name)
 
 

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, product, zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gridq.catalog import Loaded
+from gridq.config.stages import trained_on
 from gridq.evaluation.statistics import mean_interval
 from gridq.settings import Recipe
 from gridq.tools.players import title_of
@@ -107,16 +108,9 @@ def _panel(recipe: Recipe, tag: str, x_label: str, staged: bool) -> Panel:
     if kind == "val":
         title = f"Validation on {validation_boards(recipe)}"
         return Panel(title, x_label, f"validation {measure}", str(recipe.task_options()))
-    settings = recipe.model_dump()
-    game = {key: x for key, x in settings.get("game", {}).items() if key != "rewards"}
-    if staged:  # each stage may have boards of its own
-        title, game = "Training in stages", game | {"stages": settings.get("stages")}
-    elif dealt := getattr(getattr(recipe, "game", None), "dealt", None):
-        title, game = f"Training on {dealt()}, {game['first_click']} first click", {}
-    else:
-        first = (f"{key}: {'a mix' if ',' in str(x) else x}" for key, x in islice(game.items(), 3))
-        title = f"Training on {', '.join(first) or 'its own boards'}"
-    return Panel(title, x_label, f"training {measure}", str(game))
+    boards = trained_on(recipe)
+    title = "Training in stages" if staged else f"Training on {boards}"
+    return Panel(title, x_label, f"training {measure}", boards)
 
 
 def scores_by_games(players: list[Loaded]) -> list[Line]:

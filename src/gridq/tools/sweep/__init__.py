@@ -14,8 +14,8 @@ from gridq.runs.origin import files_named
 from gridq.tools.players import check_whole
 from gridq.tools.results.notebook import figure_html
 from gridq.tools.sweep.combinations import Class, grids_for, read_grid, values_of, variants
+from gridq.tools.sweep.planning import check_parts, plan
 from gridq.tools.sweep.training import train_all
-from gridq.tools.sweep.trials import check_parts, plan
 
 MOST_RUNS = 1000
 

@@ -22,13 +22,13 @@ from gridq.tools.results.tables import (
     with_interval,
     write_csv,
 )
-from gridq.tools.sweep.trials import Trial
+from gridq.tools.sweep.planning import PlannedRun
 
 FILES = ("results.csv", "curves.csv", "curves.png")
 
 
 def write_results(
-    runs: list[Trial], failed: list[Trial], folders: dict[str, Path]
+    runs: list[PlannedRun], failed: list[PlannedRun], folders: dict[str, Path]
 ) -> tuple[list[Row], Figure]:
     """A row for each method, and their curves. Each config's folder gets its own rows."""
     planned = [list(same) for _, same in groupby(runs, _without_seed)]
@@ -72,14 +72,14 @@ def write_results(
     return rows, figure
 
 
-def _group(runs: list[Trial], failed: list[Trial], folders: dict[str, Path]) -> SeedGroup:
+def _group(runs: list[PlannedRun], failed: list[PlannedRun], folders: dict[str, Path]) -> SeedGroup:
     """The runs are checked again, as a file may have been edited while they trained."""
     config, stem = _without_seed(runs[0])
     saved = [run.check(read_run(run.folders.checkpoints)) for run in runs if run not in failed]
     return SeedGroup(folders[config], stem, saved, {x.recipe.seed: "" for x in runs if x in failed})
 
 
-def _without_seed(run: Trial) -> tuple[str, str]:
+def _without_seed(run: PlannedRun) -> tuple[str, str]:
     return run.folders.config, run.folders.run.rpartition("seed=")[0]
 
 

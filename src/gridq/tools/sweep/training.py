@@ -17,19 +17,19 @@ from gridq.runs.signals import Signals
 from gridq.settings import NeuralRecipe
 from gridq.tools.results.sweeps import note_failure
 from gridq.tools.sweep.jobs import Job, run_job, sweep_flag
-from gridq.tools.sweep.trials import Trial
+from gridq.tools.sweep.planning import PlannedRun
 
 ATTEMPTS = 3  # for a run that a signal stops, as when its worker's time is up
 NOTICES = (b"Warning:", b"Using the CPU")  # how those lines of a run's output begin
 
 
-def train_all(runs: list[Trial], executor: Executor, name: str) -> list[Trial]:
+def train_all(runs: list[PlannedRun], executor: Executor, name: str) -> list[PlannedRun]:
     """Train what is unfinished in the sweep `name`, and return the runs that failed."""
     waiting = [run for run in runs if not run.finished]
     say(f"{len(runs)} runs, of which {len(runs) - len(waiting)} are finished already")
-    errors: list[tuple[Trial, str]] = []
+    errors: list[tuple[PlannedRun, str]] = []
 
-    def ended(run: Trial, error: str) -> None:
+    def ended(run: PlannedRun, error: str) -> None:
         errors.append((run, error))
         note_failure(Path("sweeps", run.folders.config, name), run.folders.run, error)
         say(f"{run.folders.checkpoints}: {error or 'done'}")
@@ -42,18 +42,18 @@ def train_all(runs: list[Trial], executor: Executor, name: str) -> list[Trial]:
     return [run for run, error in errors if error]
 
 
-def _is_local(run: Trial) -> bool:
+def _is_local(run: PlannedRun) -> bool:
     """No other process can import a class that was made in this one."""
     return any(isinstance(each, type) for each in run.variant.own.values())
 
 
 def _train_apart(
-    runs: list[Trial], executor: Executor, flag: Path, ended: Callable[[Trial, str], None]
+    runs: list[PlannedRun], executor: Executor, flag: Path, ended: Callable[[PlannedRun, str], None]
 ) -> None:
     running = {}
     read: Counter[Path] = Counter()  # the bytes of each job's output
 
-    def submit(run: Trial, job: Job) -> None:
+    def submit(run: PlannedRun, job: Job) -> None:
         running[executor.submit(run_job, job)] = run, job
 
     try:
@@ -112,7 +112,7 @@ def _outcome(future: Future[tuple[int, str]]) -> tuple[int, str]:
         return 1, f"no worker could run it: {error!r}"
 
 
-def _job(run: Trial, flag: Path, number: int) -> Job:
+def _job(run: PlannedRun, flag: Path, number: int) -> Job:
     config, settings = _config_and_settings(run, flag.parent)
     options = run.variant.own | settings | {"run": run.folders.run}
     words = "train", config, "--resume-or-start", *(f"--{key}={x}" for key, x in options.items())
@@ -122,7 +122,7 @@ def _job(run: Trial, flag: Path, number: int) -> Job:
     return Job(words, run.folders, cards, Path.cwd(), flag, flag.with_name(f"{number}.txt"))
 
 
-def _train_here(run: Trial, scratch: Path) -> str:
+def _train_here(run: PlannedRun, scratch: Path) -> str:
     """The reason why it failed, if it did."""
     from gridq.runs.train import train
 
@@ -136,7 +136,7 @@ def _train_here(run: Trial, scratch: Path) -> str:
     return ""
 
 
-def _config_and_settings(run: Trial, scratch: Path) -> tuple[str, dict[str, Any]]:
+def _config_and_settings(run: PlannedRun, scratch: Path) -> tuple[str, dict[str, Any]]:
     settings = run.settings | {"seed": run.recipe.seed}
     if not run.inherits:
         return run.variant.source, settings

@@ -24,7 +24,7 @@ Begun = dict[str, list[SavedRun]]  # a sweep's runs of one config, by their name
 
 
 @dataclass(frozen=True)
-class Trial:
+class PlannedRun:
     """One run of a sweep."""
 
     variant: Variant
@@ -51,14 +51,16 @@ class Trial:
         raise InputError(f"{run.folder} {cause}: use another --name")
 
 
-def plan(variants: list[Variant], grids: list[Grid], seeds: list[int], name: str) -> list[Trial]:
+def plan(
+    variants: list[Variant], grids: list[Grid], seeds: list[int], name: str
+) -> list[PlannedRun]:
     """Every trial, checked, so that a bad value stops a sweep before it trains."""
     begun = {x: _read(x, name) for x in dict.fromkeys(each.config.name for each in variants)}
     trials = []
     for variant, grid in zip(variants, grids, strict=True):
         if _retuned(variant.config, begun[variant.config.name]):
             say(
-                f"The sweep {name} began under another {variant.config.name}, and goes on with "
+                f"sweeps/{variant.config.name}/{name} began before an upgrade, and goes on with "
                 "its own settings. Use another --name for today's."
             )
         trials += _trials(variant, grid, seeds, name, begun[variant.config.name])
@@ -82,12 +84,14 @@ def _retuned(config: ConfigFile, begun: Begun) -> SavedRun | None:
     return next((run for run in runs if run.origin.get("shipped") != today), None)
 
 
-def _trials(variant: Variant, grid: Grid, seeds: list[int], name: str, begun: Begun) -> list[Trial]:
+def _trials(
+    variant: Variant, grid: Grid, seeds: list[int], name: str, begun: Begun
+) -> list[PlannedRun]:
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if not (older := _retuned(variant.config, begun)):  # refuse a typo before the user's code loads
         _recipe(variant.config, points[0], variant.own)
     origin = origin_of(**variant.own)
-    trials: list[Trial] = []
+    trials: list[PlannedRun] = []
     stems = set()
     for settings in points:
         stem = _stem(variant, settings, origin, name, begun)
@@ -102,7 +106,9 @@ def _trials(variant: Variant, grid: Grid, seeds: list[int], name: str, begun: Be
         for recipe in recipes:
             folders = RunFolders(config.name, f"{stem}seed={recipe.seed}")
             done = any(run.finished for run in runs if run.folder.name == folders.run)
-            trials.append(Trial(variant, settings, recipe, folders, made_from, bool(older), done))
+            trials.append(
+                PlannedRun(variant, settings, recipe, folders, made_from, bool(older), done)
+            )
         for run in runs:  # those with other seeds too, as `compare` will take them all
             trials[-1].check(run)
     return trials
@@ -148,11 +154,14 @@ def _inherited(
     today, saved = flatten(config.settings), settings_of(run.recipe)
     kept = with_overrides({}, {key: x for key, x in saved.items() if key not in theirs})
     chosen = {key: today[key] for key in (*theirs, *config.written) if key in today}
-    whole = chosen_over(with_overrides(kept, chosen), settings)
+    # A board that the sweep chose then keeps the range of mines that it had then.
+    mines = {key: saved[key] for key in saved.keys() & {"game.extra_mines"}}
+    mines = mines if "game.board" in run.saved["overridden"] else {}
+    whole = chosen_over(with_overrides(kept, chosen), mines | settings)
     return config._replace(settings=whole, written=(*config.written, *settings))
 
 
-def check_parts(trial: Trial, here: bool) -> None:
+def check_parts(trial: PlannedRun, here: bool) -> None:
     """Build what it will train. If that is `here`, check this machine's devices and memory too."""
     recipe, own = trial.recipe, trial.variant.own
     if isinstance(recipe, NeuralRecipe):
