@@ -15,6 +15,7 @@ from helpers import ROOT, TINY, events, flags, last, pattern_board, same
 
 import gridq as package
 from gridq import InputError, checkpoints
+from gridq.config.methods import settings_of
 from gridq.migration.checkpoints import _with_origin as with_origin
 from gridq.sudoku.grid import to_line
 from gridq.tools.results.sweeps import read_run
@@ -288,7 +289,9 @@ def test_an_earlier_releases_sweep_goes_on_with_its_own_settings(config, gridq, 
             "seed": int(folder.name[-1]),
             "game": own.game.model_copy(update={"board": board}),
         }
-        assert run.finished and run.recipe == own.model_copy(update=varied)
+        assert run.finished and settings_of(run.recipe) == settings_of(
+            own.model_copy(update=varied)
+        )
     rows = package.compare(f"sweeps/{config}/sweep", games=1)["results"]
     assert [len(row["runs"]) for row in rows if row["source"] != "baseline"] == [2, 1]
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from gridq.catalog import Loaded
 from gridq.display.progress import say
 from gridq.display.render import tiled, to_image
-from gridq.evaluation.diagnosis import Episode, Mistake, diagnosis
+from gridq.evaluation.diagnosis import diagnosis
+from gridq.evaluation.episodes import Episode, Mistake
 from gridq.games import all_games
 from gridq.protocols import Frame
 from gridq.tools.compare.boards import Contest
