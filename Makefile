@@ -9,8 +9,8 @@ USABLE := import sys; (3, 11) <= sys.version_info < (3, 15) or \
 	sys.exit("gridq needs Python 3.11 to 3.14: name one, as in make install PYTHON=python3.13")
 CONFIGS := $(basename $(notdir $(wildcard configs/*.yaml configs/*/*.yaml)))
 
-.PHONY: help install demo train-sudoku train-minesweeper compare play tensorboard test test-all \
-	lint benchmark studies results pretrained gpu-check
+.PHONY: help install demo train-sudoku train-minesweeper compare compare-original play \
+	tensorboard test test-all lint benchmark studies results pretrained gpu-check
 MAKEFLAGS += --no-print-directory
 
 help: ## this list
@@ -38,11 +38,15 @@ demo: install ## train a Minesweeper agent that wins most Beginner games, in und
 train-sudoku: install ## train the reference (briefly; FULL=1 for all of it), sudoku-conv and sudoku-selfplay
 	@$(BIN)/python -m gridq.cli.train_sudoku $(if $(FULL),--full) $(ARGS)
 
-train-minesweeper: install ## train the table, minesweeper-dqn and minesweeper-hindsight
+train-minesweeper: install ## train the table, its neural twin, minesweeper-dqn and minesweeper-hindsight
 	@$(GRIDQ) train minesweeper-tabular $(ARGS)
+	@$(GRIDQ) train minesweeper-twin $(ARGS)
 	@$(GRIDQ) train minesweeper-dqn $(ARGS)
 	@$(GRIDQ) train minesweeper-hindsight $(ARGS)
-	@$(GRIDQ) compare --latest minesweeper-tabular minesweeper-dqn minesweeper-hindsight
+	@$(GRIDQ) compare --latest minesweeper-tabular minesweeper-twin minesweeper-dqn minesweeper-hindsight
+
+compare-original: install ## the original's experiment, for the table and its neural twin
+	@$(BIN)/python -m benchmarks.original $(ARGS)
 
 .PHONY: $(addprefix train-,$(CONFIGS))
 $(addprefix train-,$(CONFIGS)): train-%: install

@@ -3,17 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from benchmarks import minesweeper_results, sudoku_results, table_figure
+from benchmarks import minesweeper_results, sudoku_results
 from benchmarks.common import run_parts
 
 
 def puzzles(bank: Path | None) -> None:
     sudoku_results.puzzles(bank, ["generated", *sudoku_results.BANK])
-
-
-def curves() -> None:
-    sudoku_results.curves()
-    table_figure.main()
 
 
 PARTS = {part: partial(minesweeper_results.table, part) for part in minesweeper_results.PARTS} | {
@@ -23,7 +18,7 @@ PARTS = {part: partial(minesweeper_results.table, part) for part in minesweeper_
     "rules": sudoku_results.with_and_without_rules,
     "sizes": sudoku_results.puzzles_by_size,
     "puzzles": puzzles,
-    "curves": curves,
+    "curves": sudoku_results.curves,
 }
 
 if __name__ == "__main__":

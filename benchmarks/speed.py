@@ -12,13 +12,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks import page
+from benchmarks import commands, page
 from benchmarks.common import print_markdown, run_parts
 from benchmarks.learning import PEER, learning, recipe_of, train_ours
 from benchmarks.peer import train_peer
-from benchmarks.playing import against_release
 from benchmarks.solving import solving
-from benchmarks.step_time import step_time
 from gridq import load_agent
 from gridq.evaluation.rollout import evaluate
 from gridq.learning.optimizers import make_optimizer
@@ -42,7 +40,9 @@ def bare_step(recipe: Any, steps: int) -> float:
     """Seconds for the network calls of `steps` training steps, on fixed boards."""
     network = recipe.make_network()
     player = deepcopy(network).eval()
-    optimizer = make_optimizer(network.parameters(), recipe.learning)
+    optimizer = make_optimizer(
+        network.parameters(), recipe.learning, "32-true", torch.device("cpu")
+    )
     seen = recipe.example()[0]
     playing, batch = (
         [part[[0] * size] for part in seen]
@@ -171,8 +171,8 @@ def memory() -> None:
         print_markdown(["command", "peak MB"], map(peak, commands))
 
 
-PARTS = {part.__name__: part for part in (learning, steps, step_time, engines, playing, memory)}
-PARTS |= {"expert": against_release, "puzzles": solving, "page": page.speed}
+PARTS = {part.__name__: part for part in (learning, steps, engines, playing, memory)}
+PARTS |= {"commands": commands.main, "puzzles": solving, "page": page.speed}
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def assert_refused(gridq, command, cause):
         ("train sudoku-dqn --steps 0", "steps"),
         ("train sudoku-dqn --steps true", "steps"),
         ("train sudoku-dqn --minutes -1", "minutes"),
-        ("train sudoku-dqn --steps 5 --minutes 1", "not both"),
+        ("train sudoku-dqn --steps 5 --minutes 1", "not two"),
         ("train sudoku-conv --game.rewards.move 1", "--method squashed"),
         ("train sudoku-dqn --method hindsight", "game.start"),
         ("train sudoku-reference --learning.batch_size 1", "batch norm"),

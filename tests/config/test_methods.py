@@ -117,7 +117,7 @@ def test_the_configs_of_that_test_cover_every_method():
         ("sudoku-reference --network.channels 5", "conv or constraint"),
         ("minesweeper-dqn-plain --exploration.scouts 0.1 --learning.gamma 0", "two_factor"),
         ("minesweeper-dqn-plain --replay.priority_alpha 0.5", "replay.prioritized"),
-        ("minesweeper-dqn --steps 5 --episodes 9", "no minutes or episodes"),
+        ("minesweeper-dqn --steps 5 --episodes 9", "minutes or "),
         ("minesweeper-hindsight --learning.gamma 0.5", "hindsight decides"),
         ("minesweeper-tabular --trainer.precision bf16-mixed", "a network"),
         ("minesweeper-dqn --method twofactor", "did you mean 'two_factor'"),

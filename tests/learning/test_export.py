@@ -1,5 +1,6 @@
 """Exported programs give the agent's preferences, in a process that has no gridq."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,13 +9,14 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import TINY
+from helpers import TINY, tiny
 from torch import nn
 
 import gridq
 from gridq.games import PRETRAINED
 from gridq.sudoku.task import RandomGivens, as_grid
 
+pytestmark = pytest.mark.slow
 NEURAL = sorted(path.stem for path in PRETRAINED.glob("*.ckpt") if "tabular" not in path.stem)
 
 
@@ -102,3 +104,25 @@ def test_what_cannot_be_exported_is_refused_and_the_old_file_stays(words, cause,
     Path("a.pt2").write_text("before")
     status, _, err = gridq("export", *words.split())
     assert status == 2 and cause in err and Path("a.pt2").read_text() == "before"
+
+
+class Halving(nn.Conv2d):
+    """As a U-Net does, it needs a board that it can halve twice."""
+
+    def __init__(self):
+        super().__init__(1, 1, 1)
+
+    def forward(self, boards, mines):
+        small = nn.functional.avg_pool2d(super().forward(boards[:, None].float()), 4)
+        return nn.functional.interpolate(small, boards.shape[1:]).flatten(1)
+
+
+def test_an_export_says_which_sizes_it_takes(capsys):
+    config = "minesweeper-dqn-plain"
+    run = gridq.train(config, tiny(config, own_network=True) | {"steps": 1}, network=Halving)
+    program = torch.export.load(gridq.export(run.folders.last, "a.pt2", network=Halving)).module()
+    least = int(re.search(r"sides of (\d+) or more", capsys.readouterr().err)[1])
+    boards, mines = torch.full((2, least, least), -1, dtype=torch.int8), torch.ones(2).long()
+    assert program(boards, mines).shape == (2, least * least)
+    with pytest.raises((AssertionError, RuntimeError)):
+        program(boards[:, 1:, 1:], mines)

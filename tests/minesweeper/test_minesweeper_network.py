@@ -40,12 +40,12 @@ def test_a_skim_that_lets_no_cell_rest_is_the_whole_forward_pass(monkeypatch):
         )
 
 
-def test_a_glance_finds_nearly_all_the_sure_cells_and_no_mine():
+def test_a_quick_look_finds_nearly_all_the_sure_cells_and_no_mine():
     agent = load_agent("minesweeper-hindsight")
     games, boards, mines = started("intermediate", 30, 12)
     hidden = torch.from_numpy(boards < 0).flatten(1)
     quick, slow = (
-        agent.sure_cells(look(boards, mines).q, hidden) for look in (agent.glance, agent.look)
+        agent.sure_cells(look(boards, mines).q, hidden) for look in (agent.quick_look, agent.look)
     )
     assert (quick & slow).sum() > 0.85 * slow.sum() > 100
     assert not any(games[game].mines & {cell} for game, cell in quick.nonzero().tolist())

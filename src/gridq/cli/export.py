@@ -7,5 +7,5 @@ from gridq.tools.export import export
 
 
 def run(arguments: Namespace) -> None:
-    path = export(arguments.agent, arguments.file, grid=arguments.grid, network=arguments.network)
-    say(f"Wrote {path}. It scores every move: play the best legal one.")
+    export(arguments.agent, arguments.file, grid=arguments.grid, network=arguments.network)
+    say("It scores every move: play the best legal one.")

@@ -82,6 +82,7 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add("--seed", dest="set.seed", metavar="N", help="seeds everything in the run")
     add("--steps", dest="set.steps", metavar="N", help="updates, or games for the table")
     add("--minutes", dest="set.minutes", metavar="M", help="a time budget in place of --steps")
+    add("--episodes", dest="set.episodes", metavar="N", help="a budget in games, likewise")
     add("--resume", action="store_true", help="go on with --run, or with the latest run")
     add("--resume-or-start", action="store_true", help="as --resume, but start the run if need be")
 
@@ -215,6 +216,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
     arguments = parser.parse_args(rest)
     flags = {key[4:]: value for key, value in vars(arguments).items() if key.startswith("set.")}
     arguments.overrides = overrides | {k: v for k, v in flags.items() if v is not None}
-    if {"steps", "minutes"} <= arguments.overrides.keys():
-        raise InputError("give --steps or --minutes, not both")
+    if len({"steps", "minutes", "episodes"} & arguments.overrides.keys()) > 1:
+        raise InputError("give --steps, --minutes or --episodes, and not two of them")
     return arguments

@@ -59,9 +59,9 @@ class DQN(Algorithm):
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
         """Epsilon-greedy among the `allowed`, with a note of each `observation`'s value."""
-        opinion = self.opinion(self.network, observation, allowed)
-        action, notes = self.explorer.choose(opinion, allowed, self.epsilon_greedy, self.data)
-        return Choice(action, notes | {"value": self.backup(opinion.q, opinion.ranks)})
+        seen = self.assess(self.network, observation, allowed)
+        action, notes = self.explorer.choose(seen, allowed, self.epsilon_greedy, self.data)
+        return Choice(action, notes | {"value": self.backup(seen.q, seen.ranks)})
 
     def turn(self, choose: Callable[[Observation, Tensor], Choice]) -> None:
         observation = self.data.games.observe()
@@ -89,9 +89,9 @@ class DQN(Algorithm):
         """The worth of each position, by the target network if there is one: (batch,)."""
         learning, allowed = self.recipe.learning, self.data.allowed(after)
         judge = self.network if self.target_network is None else self.target_network
-        judged = self.opinion(judge, after, allowed)
+        judged = self.assess(judge, after, allowed)
         # Double DQN lets the online network choose, so that one error is not both picked and paid.
-        chosen = self.opinion(self.network, after, allowed) if learning.double_dqn else judged
+        chosen = self.assess(self.network, after, allowed) if learning.double_dqn else judged
         return self.backup(judged.q, chosen.ranks)
 
     def backup(self, q: Tensor, ranks: Tensor) -> Tensor:
@@ -133,10 +133,10 @@ class DQN(Algorithm):
         for old, new in zip(target.buffers(), self.network.buffers(), strict=True):
             old.copy_(new)  # such as batch norm's statistics, which are averages already
 
-    def opinion(self, network: nn.Module, observation: Observation, allowed: Tensor) -> "Opinion":
+    def assess(self, network: nn.Module, observation: Observation, allowed: Tensor) -> "Assessment":
         output = as_output(network(*observation))
         ranks = self.explorer.ranks(output, observation).masked_fill(~allowed, -torch.inf)
-        return Opinion(observation, output, self.q_head.values(output, observation), ranks)
+        return Assessment(observation, output, self.q_head.values(output, observation), ranks)
 
     def joined(self, output: Output, observation: Observation) -> Output:
         return output._replace(q=self.q_head.join(output, observation))
@@ -165,7 +165,7 @@ class DQN(Algorithm):
             )
 
 
-class Opinion(NamedTuple):
+class Assessment(NamedTuple):
     """What a network makes of some positions."""
 
     observation: Observation
@@ -242,13 +242,13 @@ class Explorer:
 
     def choose(
         self,
-        opinion: Opinion,
+        seen: Assessment,
         allowed: Tensor,
         pick: Callable[[Tensor, Tensor], Tensor],
         data: Training,
     ) -> Choice:
         """`pick` is the learner's `epsilon_greedy`."""
-        return Choice(pick(opinion.ranks, allowed), {})
+        return Choice(pick(seen.ranks, allowed), {})
 
     def play(
         self, action: Tensor, notes: dict[str, Tensor], data: Training

@@ -55,8 +55,9 @@ GAME = Game(
         ),
         "minesweeper-dqn": Named("a convolutional network that learns from rewards alone"),
         "minesweeper-dqn-plain": Named(
-            "a network with the table's rewards and discount; not shipped"
+            "a network with the table's rewards and discount; not shipped", minor=True
         ),
+        "minesweeper-twin": Named("a network that trains just as the table does; not shipped"),
         "minesweeper-hindsight": Named(
             "a network with a win value; learns from the mines, and the shipped one from a solver"
         ),

@@ -14,7 +14,7 @@ from gridq.evaluation.adapter import as_player
 from gridq.evaluation.diagnosis import diagnosis
 from gridq.settings import NeuralRecipe
 from gridq.tools.diagnose import episodes_of
-from gridq.tools.players import line_up, title_of
+from gridq.tools.players import set_up, title_of
 from gridq.tools.results.sweeps import begun_runs, is_sweep
 from gridq.tools.results.tables import Row
 from gridq.tools.results.wording import result_figures
@@ -73,12 +73,12 @@ def evaluate(
             raise InputError("--as-validated repeats the run's own games, so it takes no others")
         result = _as_validated(agent, catalog.load(agent, 0, network, device))
         return Shown(result, partial(_html, result, result["board"]))
-    lineup = line_up([agent], boards, game, split, seed, network, device, opening)
-    (player,), (task, count) = lineup.players, lineup.task(games, boards)
+    setup = set_up([agent], boards, game, split, seed, network, device, opening)
+    (player,), (task, count) = setup.players, setup.task(games, boards)
     result = rollout.evaluate(task, player.agent, count, player.name).summary()
-    result |= {"source": player.source, **lineup.options_used()}
+    result |= {"source": player.source, **setup.options_used()}
     if diagnose:
-        player.agent.reseed(lineup.tie_seed)  # so that it plays the same games again
+        player.agent.reseed(setup.tie_seed)  # so that it plays the same games again
         count = min(count, MOST_DIAGNOSED)
         whole = getattr(task, "layouts", inf) <= (count if games else USUAL_LAYOUTS)
         episodes, every_layout = episodes_of(player, task, range(count), boards, whole)

@@ -4,7 +4,7 @@ import io
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,9 +16,12 @@ from torch.export import Dim
 
 from gridq import catalog
 from gridq._support.files import check_output, write_whole
+from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning.policy import Program, as_output
 from gridq.settings import NeuralRecipe
+
+MOST_TRIED = 32  # the side of a board
 
 
 class Traced(nn.Module):
@@ -52,7 +55,7 @@ def export(
         raise InputError("ONNX needs two more packages: pip install onnx onnxscript")
 
     loaded = catalog.load(agent, network=network)
-    recipe = loaded.recipe or getattr(loaded.agent, "recipe", None)
+    recipe = getattr(loaded.agent, "recipe", None) or loaded.recipe
     if not isinstance(recipe, NeuralRecipe) or not hasattr(loaded.agent, "network"):
         raise InputError(f"{loaded.name} is not a network, so no program can play as it does")
     if grid is not None and recipe.game_name != "sudoku":
@@ -68,7 +71,25 @@ def export(
     with _quietly():
         program = _traced(Traced(model, how.function).eval().requires_grad_(False), how)
         write_whole(path, _as_onnx(program, how) if as_onnx else _as_pt2(program))
+        say(f"Wrote {path}, which takes {_sizes(program, how, recipe.has_custom_network)}.")
     return path
+
+
+def _sizes(program: torch.export.ExportedProgram, how: Program, custom: bool) -> str:
+    """In words. A user's network may halve the board or the like, so its program is tried."""
+    boards, *rest = how.example
+    if not how.any_size:
+        return f"only inputs of size {'x'.join(map(str, boards.shape[1:]))}"
+    run, sides = program.module(), []
+    for side in range(1, MOST_TRIED + 1) if custom else ():
+        with suppress(Exception):
+            run(boards[:, :1, :1].repeat(1, side, side), *rest)
+            sides.append(side)
+    if not custom or len(sides) == MOST_TRIED:
+        return "boards of any size"
+    unbroken = sides and sides == [*range(sides[0], MOST_TRIED + 1)]
+    listed = f"{sides[0]} or more" if unbroken else ", ".join(map(str, sides)) or "none"
+    return f"only some boards; of the squares up to {MOST_TRIED}x{MOST_TRIED}, sides of {listed}"
 
 
 def _traced(module: Traced, how: Program) -> torch.export.ExportedProgram:

@@ -16,7 +16,7 @@ GAMES, MOST_GAMES = 1000, 10**7
 MOST_CELLS = 256  # of a Sudoku
 
 
-class Lineup(NamedTuple):
+class Setup(NamedTuple):
     game: Game
     players: list[Loaded]
     split: str
@@ -63,7 +63,7 @@ class Lineup(NamedTuple):
         return {"split": self.split, "seed": self.seed, **opening}
 
 
-def line_up(
+def set_up(
     agents: Sequence[Source | Loaded],
     options: dict[str, Any],
     game: str | None = None,
@@ -72,7 +72,7 @@ def line_up(
     network: Networks = None,
     device: str | None = None,
     opening: int | None = None,
-) -> Lineup:
+) -> Setup:
     """Where an agent does not name its game, `game`, the other agents or `options` do."""
     if split not in ("test", "validation"):
         raise InputError(f"the split is test or validation, not {split!r:.40}")
@@ -95,7 +95,7 @@ def line_up(
             raise InputError("--opening is for Sudoku networks")
         for agent in varied:
             agent.opening = opening  # type: ignore[attr-defined]
-    return Lineup(found, players, split, seed, opening)
+    return Setup(found, players, split, seed, opening)
 
 
 def with_optimum(players: list[Loaded], task: Task) -> list[Loaded]:

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from gridq._support.torch_compile import compilable
 from gridq.learning.algorithm import Choice
-from gridq.learning.dqn import ChanceHead, Explorer, Head, Lessons, Losses, Opinion
+from gridq.learning.dqn import Assessment, ChanceHead, Explorer, Head, Lessons, Losses
 from gridq.learning.policy import as_output, of_moves, sure_moves
 from gridq.minesweeper.batched import window_sum
 from gridq.minesweeper.neural.network import WithWinValue
@@ -187,18 +187,18 @@ class SeveralClicks(Explorer):
 
     def choose(
         self,
-        opinion: Opinion,
+        seen: Assessment,
         allowed: Tensor,
         pick: Callable[[Tensor, Tensor], Tensor],
         data: Training,
     ) -> Choice:
-        further = sure_moves(opinion.output.q, allowed, self.sure_risk)
+        further = sure_moves(seen.output.q, allowed, self.sure_risk)
         guess = ~further.any(dim=1, keepdim=True)
-        action = pick(opinion.ranks.masked_fill(~(further | guess), -torch.inf), allowed)
-        late = risk = (-opinion.output.q.float()).sigmoid()
+        action = pick(seen.ranks.masked_fill(~(further | guess), -torch.inf), allowed)
+        late = risk = (-seen.output.q.float()).sigmoid()
         scout = torch.arange(len(action), device=action.device) < self.scouts * len(action)
         if self.scouts:
-            boards = opinion.observation[0]
+            boards = seen.observation[0]
             near = window_sum(boards != HIDDEN).flatten(1) > 0
             appeal = ((risk * (1 - risk)).sqrt() + CURIOSITY) * torch.where(near, 1, FAR)
             # A guess is a doubtful cell too, and keeps the others away.

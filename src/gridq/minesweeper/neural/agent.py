@@ -96,10 +96,10 @@ class NetworkAgent(MinesweeperAgent):
             return [self.look_harder]
         # A subclass may have changed the rounds, and a dueling head needs every cell.
         if type(self.network) is MinesweeperNetwork and self.network.value is None:
-            return [self.glance, self.look_harder]
+            return [self.quick_look, self.look_harder]
         return [self.look, self.look_harder] if self.rounds or self.views > 1 else [self.look]
 
-    def glance(self, boards: np.ndarray, mines: np.ndarray) -> Output:
+    def quick_look(self, boards: np.ndarray, mines: np.ndarray) -> Output:
         """As `look`, but good only for telling which cells are sure."""
         network = cast(MinesweeperNetwork, self.network)
         rounds = network.rounds + network.free_rounds // 2

@@ -17,7 +17,7 @@ from gridq.tools.compare.boards import Contest, hold_contest, with_distinct_name
 from gridq.tools.compare.methods import load_sweeps
 from gridq.tools.marking import submissions
 from gridq.tools.marking.isolation import Isolation
-from gridq.tools.players import line_up, with_optimum
+from gridq.tools.players import set_up, with_optimum
 from gridq.tools.results.notebook import tables_html
 from gridq.tools.results.sweeps import is_sweep
 from gridq.tools.results.tables import Row, agents_table, board_tables, interval_note
@@ -96,7 +96,7 @@ def compare(
         loaded = catalog.load_all(entrants, 0, network, device)
         options = boards | {"board": board}
         loaded, game = submissions.with_one_game(loaded, game, options)
-        setup = line_up(loaded, options, game, split, seed, opening=opening)
+        setup = set_up(loaded, options, game, split, seed, opening=opening)
         players = with_distinct_names(setup.players)
         tasks = [setup.task(games, x) for x in _boards_to_play(players, setup.game, board, boards)]
         last, last_count = tasks[-1]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -111,16 +110,6 @@ def _panel(recipe: Recipe, tag: str, x_label: str, staged: bool) -> Panel:
     boards = trained_on(recipe)
     title = "Training in stages" if staged else f"Training on {boards}"
     return Panel(title, x_label, f"training {measure}", boards)
-
-
-def scores_by_games(players: list[Loaded]) -> list[Line]:
-    """The original's main figure. Each line's label says what its agent trained on."""
-    return [
-        replace(line, label=line.label + panel.title.removeprefix("Training"))
-        for panel, lines in curve_panels(players, {}).items()
-        for line in lines
-        if panel.y_label == "training score" and "games" in panel.x_label
-    ]
 
 
 def validation_boards(recipe: Recipe) -> str:

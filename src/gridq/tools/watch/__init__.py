@@ -9,7 +9,7 @@ from gridq.catalog import Networks, Source
 from gridq.display.notebook import kernel
 from gridq.errors import InputError
 from gridq.protocols import Frame
-from gridq.tools.players import check_whole, line_up
+from gridq.tools.players import check_whole, set_up
 from gridq.tools.watch.replay import Replay, first_frames, legend
 from gridq.tools.watch.terminal import show_game
 
@@ -56,7 +56,7 @@ def watch(
             raise InputError("give puzzle or puzzles, not both")
         boards["puzzles"] = puzzle
     file = check_output(gif, ".gif", inputs=[agent, *boards.values()]) if gif else None
-    setup = line_up([agent], boards, game, "test", seed, network, device, opening)
+    setup = set_up([agent], boards, game, "test", seed, network, device, opening)
     (player,), (task, _) = setup.players, setup.task(1, boards)
     frames = task.replay(player.agent, 0)
     if kernel() and not gif:
