@@ -1,5 +1,6 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -18,7 +19,7 @@ SHORTER |= {"compare": ["--games=4"], "watch": ["--delay=0"], "evaluate": ["--bo
 
 
 @pytest.mark.parametrize(
-    "name", ["tutorial", "training", "algorithms", "extending", "gymnasium", "grids"]
+    "name", ["tutorial", "training", "algorithms", "extending", "gymnasium", "puzzles"]
 )
 def test_the_examples_run(gridq, name, swept_here):
     page = (DOCS / f"{name}.md").read_text(encoding="utf-8")
@@ -55,3 +56,11 @@ def test_every_link_has_its_file_and_heading():
 
 def test_the_python_reference_is_what_help_tells():
     assert (DOCS / "python.md").read_text(encoding="utf-8") == python_reference.page()
+
+
+def test_the_python_reference_names_every_argument():
+    for things in python_reference.SECTIONS.values():
+        for thing in things:
+            _, text = python_reference.entry(thing).split("\n", 1)
+            for name in inspect.signature(thing).parameters.keys() - {"self"}:
+                assert re.search(rf"`\**{name}\b", text), (thing, name)

@@ -1,6 +1,6 @@
 """Why an agent wins as often as it does: its values against what followed, and each move's cost.
 
-A game's task does the measuring, in `diagnose`, and this module sums it up. docs/diagnosis.md
+A game's task does the measuring, in `diagnose`, and this module sums it up. docs/experiments.md
 explains the figures.
 """
 

@@ -51,7 +51,7 @@ def evaluate(
         opening: a Sudoku network varies its moves until the board has this many digits.
         as_validated: repeat the run's own validation exactly, in place of other boards.
         diagnose: also measure its values against the returns that followed, and its moves
-            against the best ones. docs/diagnosis.md explains the figures.
+            against the best ones. docs/experiments.md explains the figures.
         **boards: the game's options. Minesweeper has `board` ("beginner", "intermediate",
             "expert" or "ROWSxCOLUMNS/MINES"), `first_click` ("safe", "zero" or "none") and
             `no_guess` (True for boards that logic alone clears). Sudoku has `grid` (such as "6x6"

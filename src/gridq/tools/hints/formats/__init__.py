@@ -1,4 +1,4 @@
-"""Reading a Minesweeper position as people type, paste and export it. See docs/positions.md.
+"""Reading a Minesweeper position as people type, paste and export it. See docs/hints.md.
 
 `lines` finds the board's lines, `layout` cuts them into cells, and `marks` says what those mean.
 Where two readings fit, the position is refused: advice for the wrong one could name a mine as safe.
