@@ -70,7 +70,7 @@ def from_givens() -> None:
 
 
 def on_grids(names: list[str] | None = None) -> None:
-    trained_on = {x.name for x in grids_of(load("sudoku-selfplay").recipe.grid)}
+    trained_on = {x.name for x in grids_of(load("sudoku-selfplay").agent.recipe.grid)}
 
     def row(name: str) -> list[object]:
         ours, rule = (

@@ -117,6 +117,13 @@ def test_a_users_trainer_gives_the_same_weights_and_scales_the_stages():
     assert same(dict(module.played.state_dict()), last("staged", "a")["weights"])
 
 
+def test_a_resume_keeps_what_the_command_gave_and_refuses_an_edited_stage():
+    gridq.train(staged(), {"replay.games": 2, "game.board": "4x4/2"}, "a", callbacks=[stop_at(2)])
+    assert gridq.train("staged.yaml", resume=True).progress.steps == 12
+    with pytest.raises(InputError, match="cannot resume with stages"):
+        gridq.train(staged(stages=MINES[:2]), {"steps": 20}, resume=True)
+
+
 def test_a_setting_that_is_given_holds_in_every_stage():
     recipe, _ = recipe_for(find_config(staged()), {"game.board": "4x4/2", "replay.games": 2})
     assert {(x.training_boards(), x.replay.games) for x in stages_of(recipe)} == {("4x4/2", 2)}

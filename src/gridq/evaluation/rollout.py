@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gridq.config.stages import stages_of
 from gridq.display.progress import ProgressBar
 from gridq.errors import InputError
 from gridq.evaluation.adapter import as_player
@@ -98,7 +99,9 @@ def new_result(task: Task, agent: Player, name: str) -> Result:
     about = {"agent": name, "game": task.game, **task.describe(agent)}
     about.setdefault("aid", agent.aid)
     if (training := getattr(agent, "trained_by", None)) and hasattr(task, "seen_in_training"):
-        about |= {"not_unseen": why} if (why := task.seen_in_training(*training)) else {}
+        recipe, games = training
+        reasons = (task.seen_in_training(stage, games) for stage in stages_of(recipe))
+        about |= {"not_unseen": why} if (why := max(reasons)) else {}
     return Result(about, getattr(task, "identity", None), up_to=getattr(task, "up_to", "symmetry"))
 
 

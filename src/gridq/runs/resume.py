@@ -8,7 +8,6 @@ from pydantic import BaseModel, ValidationError
 
 from gridq import checkpoints
 from gridq._support.folders import RunFolders, newest_first
-from gridq.config.methods import settings_of
 from gridq.config.parsing import BUDGET, flatten, with_overrides
 from gridq.config.recipes import ConfigFile, chosen_over, find_config, make_recipe, saved_recipe
 from gridq.errors import InputError
@@ -70,9 +69,13 @@ def load_run(
     keys = {"kind", *config.written} - {*saved["resume"]["overridden"]}
     written = {} if config.shipped else flatten(config.settings)
     written = {key: value for key, value in written.items() if key in keys}
+    old = flatten(before.model_dump())
+    if "stages" in written:  # less what the run's first command held in all of them
+        held = {key: old[key] for key in saved["resume"]["overridden"] if key in old}
+        written["stages"] = chosen_over(config.settings, held)["stages"]
     recipe = make_recipe(chosen_over(with_overrides(before.model_dump(), written), overrides))
 
-    old, new = settings_of(before), settings_of(recipe)
+    new = flatten(recipe.model_dump())
     for key, value in new.items():
         if value != old.get(key) and not key.startswith(BUDGET + HARDWARE):
             raise InputError(

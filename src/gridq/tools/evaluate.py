@@ -7,6 +7,7 @@ from typing import Any
 
 from gridq import catalog, checkpoints
 from gridq.catalog import Loaded, Networks, Source
+from gridq.config.stages import stages_of
 from gridq.display.notebook import Shown, html_table
 from gridq.errors import InputError
 from gridq.evaluation import rollout, validation
@@ -99,9 +100,10 @@ def _as_validated(source: Source, loaded: Loaded) -> Row:
         raise InputError(f"{loaded.name} was not trained, so it has no validation to repeat")
     task, processes = recipe.validation_task(), 1
     if isinstance(recipe, NeuralRecipe):
-        quick = recipe.make_agent(agent.network, 0, quick=True)  # type: ignore[attr-defined]
-        agent = as_player(quick, game=task.game)
         saved = checkpoints.load(catalog.find_checkpoint(source))
+        stage = stages_of(recipe)[saved["progress"]["stage"]]
+        quick = stage.make_agent(agent.network, 0, quick=True)  # type: ignore[attr-defined]
+        agent = as_player(quick, game=task.game)
         processes = saved.get("processes", recipe.trainer.devices * recipe.trainer.num_nodes)
     result = rollout.new_result(task, loaded.agent, loaded.name)
     for rank in range(processes):

@@ -124,7 +124,7 @@ def game_of(run: Path, written: int, network: type | None = None) -> str | None:
         if recipe.has_custom_network != bool(network):
             return None
         if network:
-            recipe.load_agent(saved["weights"], 0, network)
+            catalog.agent_of(saved, recipe, 0, network)
     except (InputError, OSError):
         return None
     return recipe.game_name
