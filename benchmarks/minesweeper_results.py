@@ -1,4 +1,4 @@
-"""The shipped Minesweeper agents on test boards, as the tables of docs/results-minesweeper.md."""
+"""The shipped Minesweeper agents on test boards, as the tables of docs/results.md."""
 
 import argparse
 import json
@@ -34,14 +34,14 @@ PARTS = {
     "expert-no-guess": ("expert", "no-guess", 200, f"{STRONG} {WEAK}"),
 }
 FEWER_GAMES = {(part, x): 5000 for part in ("intermediate", "expert") for x in ("hindsight", "dqn")}
-FEWER_GAMES |= {("expert-zero", "dqn"): 2000}
+FEWER_GAMES |= {("expert", "dqn"): 10_000, ("expert-zero", "dqn"): 2000}
 FEWER_GAMES |= {("beginner", agent): 10_000 for agent in ["dqn", *WEAK.split()]}
 FEWER_GAMES |= {(part, x): 500 for part in ("intermediate", "expert") for x in WEAK.split()}
 HEADER = ["agent", "games", "win rate (95%)", "points over exact", "forced", "avoidable"]
 HEADER += ["mean score", "ms a game"]
 
 
-def measure(part: str, agent: str, keep: Path | None) -> dict[str, Any]:
+def measure(part: str, agent: str, keep: Path | None, device: str = "cpu") -> dict[str, Any]:
     """What `gridq evaluate --json` prints, each game's result and the CPU time of a game."""
     file = keep / f"{part}-{agent}.json" if keep else None
     if file and file.exists():
@@ -49,7 +49,7 @@ def measure(part: str, agent: str, keep: Path | None) -> dict[str, Any]:
     board, rule, games, _ = PARTS[part]
     games = FEWER_GAMES.get((part, agent), games)
     task = make_task("test", 0, games, board, rule.replace("no-guess", "safe"), rule == "no-guess")
-    player = load(f"minesweeper-{agent}").agent
+    player = load(f"minesweeper-{agent}", device=device).agent
     replace(task, split="validation").play(player, range(20))  # compiling is not timed
     player.reseed(0)
     start = time.process_time()
@@ -70,10 +70,14 @@ def difference(row: dict[str, Any], baseline: dict[str, Any] | None) -> str:
     return f"{100 * mean:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
-def table(part: str, agents: Sequence[str] = (), keep: Path | None = None) -> None:
+def table(
+    part: str, agents: Sequence[str] = (), keep: Path | None = None, device: str = "cpu"
+) -> None:
     board, rule, _, names = PARTS[part]
     rows = {
-        name: measure(part, name, keep) for name in names.split() if name in agents or not agents
+        name: measure(part, name, keep, device)
+        for name in names.split()
+        if name in agents or not agents
     }
     print(f"\n{board}, {rule}")
     print_markdown(
@@ -92,11 +96,12 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--agents", nargs="+", choices=f"{STRONG} {WEAK}".split(), default=[])
     parser.add_argument("--keep", type=Path, help="a folder of results: none is played twice")
+    parser.add_argument("--device", default="cpu", help="where the networks play")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     print(hardware())
     for part in arguments.only:
-        table(part, arguments.agents, arguments.keep)
+        table(part, arguments.agents, arguments.keep, arguments.device)
 
 
 if __name__ == "__main__":

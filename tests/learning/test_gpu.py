@@ -11,6 +11,7 @@ from lightning.pytorch.callbacks import LambdaCallback
 
 from gridq import QLearner, evaluate, load_agent, train
 from gridq._support.devices import cuda_problem
+from gridq.config.recipes import shipped_configs
 from gridq.learning.optimizers import make_optimizer
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(bool(cuda_problem()), reason="no CUDA device")]
@@ -31,6 +32,14 @@ def test_a_gpu_run_resumes_there_and_then_on_a_cpu(config, precision):
     train(config, {"steps": 20}, "a", resume=True)
     on_cpu = {"trainer.accelerator": "cpu", "trainer.precision": "32-true", "steps": 30}
     assert train(config, on_cpu, "a", resume=True).progress.steps == 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("config", [name for name in shipped_configs() if name.endswith("-gpu")])
+def test_a_config_for_a_gpu_trains_compiled(config):
+    settings = {"steps": 120, "validation.times": 1, "validation.games": 1, "trainer.compile": True}
+    small = {"game.pool": 2000} if config.startswith("sudoku") else {}
+    assert train(config, settings | small).progress.steps == 120
 
 
 @pytest.mark.parametrize("name", ["minesweeper-hindsight", "sudoku-dqn"])

@@ -150,4 +150,5 @@ class WithWinValue(nn.Module):
             return output  # the caller explains what is wrong with it
         clues = Clues(boards, mines)
         risk = clues.risk(output.q.detach().float().view_as(boards))
-        return output._replace(win=self.win(risk.new_zeros(*boards.shape, 0), risk, clues))
+        win = self.win(risk.new_zeros(*boards.shape, 0), risk, clues)
+        return Output(output.q, win, output.drafts)

@@ -21,20 +21,25 @@ class Focus(NamedTuple):
     everywhere: float
     outlying: float  # more outside a variant's further units
 
-    @compilable
     def __call__(self, output: Output, boards: Tensor, layout: Layout) -> Output:
-        """The output, lowered in each cell by how unsure the network is of that cell's digit.
-
-        Its fits are the logits that a move is part of a full board. They give the chance that
-        two such boards agree on a cell. The board's surest cell is not lowered.
-        """
+        """The output, lowered in each cell by how unsure the network is of that cell's digit."""
         if not any(self) or (fits := fits_of(output)) is None:
             return output
+        # Not compiled: torch 2.11 returns an empty tuple from a compiled `_replace`.
+        return output._replace(q=self.lowered(output.q, fits, boards, layout))
+
+    @compilable
+    def lowered(self, q: Tensor, fits: Tensor, boards: Tensor, layout: Layout) -> Tensor:
+        """`q` and `fits` are (N, actions). The board's surest cell is not lowered.
+
+        The fits are the logits that a move is part of a full board. They give the chance that
+        two such boards agree on a cell.
+        """
         agree = fits.sigmoid().square().unflatten(1, (-1, layout.size)).sum(dim=2)
         sure = ((agree.clamp(max=1) + LEAST) / (1 + LEAST)).log()
         weight = self.everywhere + (self.outlying and self.outlying * layout.outlying(boards))
         sure = weight * sure.repeat_interleave(layout.size, dim=1)
-        return output._replace(q=output.q + sure - sure.amax(dim=1, keepdim=True))
+        return q + sure - sure.amax(dim=1, keepdim=True)
 
 
 def fits_of(output: Output) -> Tensor | None:
