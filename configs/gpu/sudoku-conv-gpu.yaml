@@ -1,4 +1,4 @@
-# Sized for one GPU. A starting point: it has not been run on one.
+# Sized for one GPU. A starting point: it has not been tuned, or run to its end.
 extends: sudoku-conv
 steps: 20000
 game: {pool: 50000}

@@ -1,13 +1,15 @@
 # Makes the shipped sudoku-selfplay: wider and for longer, first on 9x9 and then on a mix of grids.
 extends: sudoku-selfplay
+log_every: 100
 network: {channels: 24, rounds: 5, free_rounds: 6}
-validation: {times: 13, games: 60, keep: last}
+validation: {times: 13, games: 60}
 stages:
   - steps: 5000
     game: {pool: 20000}
     learning: {learning_rate: 7.0e-3, batch_size: 32, average: 0.004}
     imitation: {batch_size: 24}
     replay: {games: 32, buffer_size: 8000}
+    exploration: {from_empty: 0}
   - steps: 8000
     game:
       # A grid that is listed twice starts twice as many games.
