@@ -2,7 +2,7 @@
 
 The look-ahead plays training boards. Wherever it looks ahead, a few rival guesses are each played
 to the end on the same mines. A score stands for the log of the chance of winning, so least squares
-finds the weights whose scores best explain which rivals won. See docs/solvers.md.
+finds the weights whose scores best explain which rivals won. See docs/agents.md.
 """
 
 import argparse

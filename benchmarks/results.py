@@ -1,4 +1,4 @@
-"""`make results`: the shipped agents on test boards, as the tables of docs/results-*.md."""
+"""`make results`: the shipped agents on test boards, as the tables of docs/results.md."""
 
 from functools import partial
 from pathlib import Path

@@ -8,4 +8,4 @@ learning: {learning_rate: 3.0e-2, batch_size: 48}
 replay: {buffer_size: 2000, learning_starts: 64}
 exploration: {temperature: 0, sure_risk: 0.02}
 play: {rounds: null, symmetries: false}
-validation: {times: 2, games: 300}
+validation: {times: 4, games: 100, keep: last}

@@ -9,4 +9,4 @@ lessons: {later_looks: 6}
 replay: {games: 48, buffer_size: 600, learning_starts: 64}
 exploration: {temperature: 0.02, sure_risk: 0.06, scouts: 0.6}
 play: {rounds: null, symmetries: false}
-validation: {times: 2, games: 300}
+validation: {times: 4, games: 100, keep: last}

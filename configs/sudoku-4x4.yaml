@@ -3,4 +3,4 @@ extends: sudoku-conv
 steps: 400
 game: {grid: 4x4, pool: 500}
 play: {opening: 3}
-validation: {times: 4}
+validation: {times: 4, games: 30}

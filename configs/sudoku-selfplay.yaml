@@ -1,7 +1,7 @@
 # Fills empty and open boards. It learns from its own games: no solver, no generated grid.
 kind: sudoku
 method: selfplay
-steps: 750
+steps: 800
 log_every: 25
 game:
   start: own
@@ -22,4 +22,4 @@ replay: {games: 24, buffer_size: 3000, learning_starts: 1500}
 exploration: {temperature: 0.22, from_empty: 0.3}
 # Greedy play follows one route, which may lead into a trap. So it plays with a little noise.
 play: {temperature: 0.03, focus: 1}
-validation: {times: 8, games: 20, givens: 10, keep: last}
+validation: {times: 8, games: 12, givens: 10, keep: last}

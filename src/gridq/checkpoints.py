@@ -1,7 +1,7 @@
 """The checkpoint file: plain data and tensors, written whole or not at all.
 
 Every file has `format`, `version`, `name`, `config`, `progress` and `history`, and either `weights`
-or Lightning's own parts, which hold them. docs/checkpoints.md describes them all.
+or Lightning's own parts, which hold them. docs/training.md describes them all.
 """
 
 import io

@@ -14,7 +14,7 @@ from gridq.cli.train_sudoku import CONFIGS, train_and_report
 from gridq.errors import InputError
 from gridq.tools.puzzles import creating
 
-SHORT = f"--steps={train_sudoku.REFERENCE_STEPS}"
+SHORT = train_sudoku.BRIEFLY[0]
 SMALL = ["--validation.games=1", "--validation.times=1", "--game.time_limit=81"]
 
 
@@ -70,8 +70,8 @@ def test_ctrl_c_lets_every_run_save(monkeypatch, capsys):
     assert err.count("saved\n") == 3 and "--run r --resume" in err
     shutil.rmtree(Path("checkpoints", CONFIGS[0]))
     assert planned(monkeypatch, "--resume")[0][2:] == [
+        *train_sudoku.BRIEFLY,
         "--resume-or-start",
-        SHORT,
         "--run=r",
     ]
     Path("checkpoints", CONFIGS[1]).rename(Path("checkpoints", CONFIGS[0]))

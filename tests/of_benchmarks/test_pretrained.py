@@ -33,7 +33,7 @@ def test_a_shipped_file_plays_as_its_config_says_and_names_no_folder(agent):
     ("agent", "settings"),
     [
         ("minesweeper-tabular-tuned", {}),
-        ("minesweeper-dqn", SMALL),
+        ("sudoku-conv", SMALL | {"game.pool": 20, "game.time_limit": 90}),
         ("sudoku-selfplay", SMALL | {"game.pool": 20}),
     ],
 )

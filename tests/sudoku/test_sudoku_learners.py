@@ -17,7 +17,6 @@ from gridq.sudoku.neural.focus import Focus
 from gridq.sudoku.puzzles import generator, solver
 from gridq.sudoku.scattered import scattered_boards
 
-pytestmark = pytest.mark.filterwarnings("ignore:network.* has no effect")
 QUICK = {"validation.times": 1, "validation.games": 1}
 SQUASHED = {
     "network.bounded": False,

@@ -25,8 +25,9 @@ from gridq.errors import InputError, Interrupted
 from gridq.runs.signals import Signals
 
 REFERENCE, CONV, SELFPLAY = CONFIGS = ("sudoku-reference", "sudoku-conv", "sudoku-selfplay")
-REFERENCE_STEPS = 4000  # of its 100,000, which end no better
-GAMES, GIVENS, OPENING = 200, 17, 10
+# The reference's whole 100,000 steps end no better.
+BRIEFLY = ["--steps=500", "--log_every=25", "--validation.times=2"]
+GAMES, GIVENS, OPENING = 100, 17, 10
 NOTES = f"""\
 The networks vary their moves until a board has {OPENING} digits (--opening {OPENING}).
 "different" counts the boards completed from empty that differ up to relabelling and symmetry.
@@ -35,16 +36,15 @@ sudoku-fewest is a hand-written rule: the tightest constraint first.
 WHY = """\
 sudoku-reference is meant to fail, so nothing is wrong with your install: it is the original
 network, which squeezes the board into nine numbers and then repeats a refused move until time runs
-out. sudoku-conv plays the same game with the board kept whole. docs/results-sudoku.md says more."""
+out. sudoku-conv plays the same game with the board kept whole. docs/results.md says more."""
 
 
 def commands(words: list[str], arguments: Namespace, run: str, full: bool) -> list[list[str]]:
     """A `gridq train` for each config. All share the run's name, so they resume together."""
     words = ["--resume-or-start" if word == "--resume" else word for word in words]
     budgeted = full or {*BUDGET} & arguments.overrides.keys()
-    short = [] if budgeted or RunFolders(REFERENCE, run).last.exists() else [REFERENCE_STEPS]
-    own = {REFERENCE: [f"--steps={steps}" for steps in short]}
-    return [["train", name, *words, *own.get(name, []), f"--run={run}"] for name in CONFIGS]
+    own = {} if budgeted or RunFolders(REFERENCE, run).last.exists() else {REFERENCE: BRIEFLY}
+    return [["train", name, *own.get(name, []), *words, f"--run={run}"] for name in CONFIGS]
 
 
 def run_all(commands: list[list[str]], meanwhile: Callable[[str], object]) -> int:

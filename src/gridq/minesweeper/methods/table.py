@@ -1,6 +1,6 @@
 """The method `table`. With the default settings it is the reference, and trains a plain `QTable`.
 
-Four more settings make it a `TunedTable`. docs/table.md gives the reasons for them.
+Four more settings make it a `TunedTable`. docs/agents.md gives the reasons for them.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""The reference table with four optional changes. docs/table.md gives the reasons."""
+"""The reference table with four optional changes. docs/agents.md gives the reasons."""
 
 import random
 
