@@ -13,7 +13,7 @@ from tensorboard.util.tensor_util import make_ndarray
 from gridq import build, checkpoints
 
 ROOT = Path(__file__).parents[1]
-NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-plain", "minesweeper-dqn-textbook"}
+NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-plain", "minesweeper-dqn-textbook", "gym-dqn"}
 GRIDQ = [sys.executable, "-m", "gridq"]
 
 _RUN = {"validation.games": 3, "validation.times": 2, "log_every": 5}
@@ -29,6 +29,7 @@ _SMALL = {"network.channels": 8, "network.rounds": 2}
 _ADVISER = {"trainer.precision": "32-true", "network.free_rounds": 2, "network.adviser_channels": 4}
 _ADVISER |= {"game.board": "4x4/3"}  # its solver searches each game to the end
 TINY = {
+    "gym-dqn": _NEURAL | {"game.env": "CartPole-v1", "network.width": 8},
     "minesweeper-tabular": _RUN,
     "minesweeper-dqn": _NEURAL | _MINES | _SMALL | {"network.free_rounds": 2},
     "minesweeper-dqn-plain": _NEURAL | _MINES | _SMALL | {"learning.target_update_interval": 7},

@@ -137,3 +137,19 @@ def test_values_are_measured_against_the_returns_of_its_training_games(install):
     run = package.train("lights-out-dqn", {"steps": 2, "validation.times": 1}, "a")
     bias = package.evaluate(run.folders.best, games=200, diagnose=True)["value_bias"]
     assert curve("lights-out-dqn", "a", "val/value_bias")[0][1] == pytest.approx(bias, abs=0.1)
+
+
+@pytest.mark.slow
+def test_the_default_agent_obeys_the_mask_and_a_task_needs_no_replay(gridq, install, monkeypatch):
+    install(lights_out="lights_out:GAME")
+    from lights_out.rules import LightsOutGames
+    from lights_out.task import LightsOutTask
+
+    monkeypatch.delattr(LightsOutTask, "replay")
+    monkeypatch.setattr(LightsOutGames, "legal", lambda _, seen: seen[0].flatten(1) > 0)
+    run = package.train("lights-out-dqn", {"steps": 2, "validation.times": 1}).folders.best
+    lit_alone = np.eye(9, dtype=np.int8).reshape(9, 3, 3)
+    assert package.load_agent(run).act(lit_alone).tolist() == list(range(9))
+    assert "no replay" in gridq("watch", run)[2]
+    assert "no --series" in gridq("compare", run, "--series")[2]
+    assert gridq("compare", run, "--games=2", "--report=out")[0] == 0

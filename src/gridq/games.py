@@ -17,7 +17,7 @@ from gridq.errors import InputError, unknown
 from gridq.protocols import GROUP, Agent, Task
 from gridq.settings import Recipe
 
-BUILT_IN = ("sudoku", "minesweeper")
+BUILT_IN = ("sudoku", "minesweeper", "envs")  # the folders that have a game.py
 
 # A wheel carries these folders inside the package; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent
@@ -105,6 +105,7 @@ class Game:
     adopt: Callable[[Any], Any] | None = None  # any object with `act` -> the game's own class
     # `recognises(text, name)`: the command that reads this text, if it is one of the game's files
     recognises: Callable[[str, str], str | None] | None = None
+    as_trained: tuple[str, ...] = ("grid",)  # options that are a run's own unless they are given
 
     @property
     def named_options(self) -> dict[str, Option]:

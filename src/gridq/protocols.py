@@ -124,7 +124,8 @@ class Games(Protocol):
 
     actions: how many different moves there are.
     totals: the keys of `Step.totals`.
-    state: everything that a checkpoint needs to continue these games.
+    state: everything that a checkpoint needs to continue these games. If it is empty, a resumed
+        run starts new ones.
     """
 
     actions: int
@@ -193,13 +194,13 @@ class Player(Agent, Protocol):
 class Outcome(NamedTuple):
     """One finished game.
 
-    won: whether the agent won it.
+    won: whether the agent won it, or None in a game that has no wins.
     score: the game's own score.
     details: further figures, by name.
     board: the final board, where it matters that boards differ.
     """
 
-    won: bool
+    won: bool | None
     score: float
     details: dict[str, float]
     board: str = ""
@@ -238,7 +239,10 @@ class Frame(NamedTuple):
 
 
 class Task(Protocol):
-    """A numbered series of boards, the same for every agent. If it ends, it has a `size`."""
+    """A numbered series of boards, the same for every agent. If it ends, it has a `size`.
+
+    It may leave out `replay` and `variations`.
+    """
 
     @property
     def game(self) -> str:

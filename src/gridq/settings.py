@@ -110,6 +110,10 @@ class Recipe(Section):
             (not self.minutes, "no minutes", "episodes"),
         )
 
+    def measured(self) -> Self:
+        """For a new run: with any fixed settings that only a look at its game can give."""
+        return self
+
     @property
     def has_custom_network(self) -> bool:
         """Whether the network is a user's own class."""
@@ -374,9 +378,14 @@ class NeuralRecipe(Recipe):
         games.state = state
         return games
 
-    @abstractmethod
     def make_agent(self, network: nn.Module, seed: int, quick: bool = False) -> Agent:
         """A player of `network`, which breaks ties from `seed`.
 
-        A `quick` one thinks only as long as in training, for validation.
+        A `quick` one thinks only as long as in training, for validation. The default agent plays
+        the move with the highest Q among those that the games call legal.
         """
+        import torch
+
+        from gridq._support.greedy import GreedyAgent
+
+        return GreedyAgent(self, network, self.make_games(torch.Generator()).legal)

@@ -23,6 +23,13 @@ EACH_METHOD = {
     "minesweeper-dqn": BUSY | UNSURE | {"game.board": "4x4/1"},
     "minesweeper-hindsight": BUSY | UNSURE,
     "minesweeper-hindsight-adviser": BUSY | {"game.board": "3x3/2", "game.extra_mines": 1},
+    "gym-dqn": BUSY
+    | {
+        "learning.target_update_interval": 3,
+        "learning.n_steps": 1,
+        "learning.loss": "mse",
+        "learning.learning_rate": 0.3,
+    },
     "sudoku-dqn": BUSY | SMALL_GRID,
     "sudoku-selfplay": BUSY | SMALL_GRID,
     "sudoku-conv": BUSY | SMALL_GRID | {"replay.learning_starts": 400, "replay.buffer_size": 400},
@@ -39,6 +46,8 @@ OTHER_VALUES = {
     "game.puzzles": ["missing.txt"],
     "game.time_limit": [1],
     "game.pool": [1],
+    "game.env": ["Acrobot-v1"],
+    "game.max_moves": [2],
     "stages": [[{"steps": 3}, {"steps": 3, "game": {"first_click": "none", "time_limit": 1}}]],
     "minutes": [1e-9],
     "episodes": [1],
@@ -102,7 +111,7 @@ def test_each_setting_that_is_listed_has_an_effect_or_is_refused(name):
 
 def test_the_configs_of_that_test_cover_every_method():
     recipes = [recipe_for(find_config(x.split()[0]), EACH_METHOD[x])[0] for x in EACH_METHOD]
-    kinds = ("minesweeper", "minesweeper-table", "sudoku")
+    kinds = ("minesweeper", "minesweeper-table", "sudoku", "gym")
     assert {(x.kind, x.method) for x in recipes} == {(k, m) for k in kinds for m in methods_of(k)}
 
 

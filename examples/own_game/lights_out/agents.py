@@ -1,7 +1,6 @@
-"""Players. `boards` is (N, 3, 3)."""
+"""A baseline. `boards` is (N, 3, 3)."""
 
 import numpy as np
-import torch
 
 
 class RandomPresser:
@@ -13,16 +12,3 @@ class RandomPresser:
 
     def act(self, boards):
         return self.rng.integers(9, size=len(boards))
-
-
-class NetworkPresser:
-    def __init__(self, network):
-        self.network = network  # under this name, `--device` finds it
-
-    @torch.no_grad()
-    def values(self, boards):
-        device = next(self.network.parameters()).device
-        return self.network(torch.tensor(boards, device=device)).cpu().numpy()
-
-    def act(self, boards):
-        return self.values(boards).argmax(axis=1)

@@ -8,7 +8,6 @@ from torch import nn
 
 from gridq.settings import Network, NeuralRecipe, Section
 
-from .agents import NetworkPresser
 from .rules import LightsOutGames
 from .task import LightsOutTask
 
@@ -47,9 +46,6 @@ class LightsOutRecipe(NeuralRecipe):
 
     def make_games(self, generator):
         return LightsOutGames(self.replay.games, generator, self.game.presses)
-
-    def make_agent(self, network, seed, quick=False):
-        return NetworkPresser(network)
 
     def task(self, split):
         return LightsOutTask(split, presses=self.game.presses)

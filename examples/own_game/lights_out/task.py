@@ -33,6 +33,7 @@ class LightsOutTask:
         return [Outcome(not x.any(), -used, {}) for x, used in zip(boards, moves, strict=True)]
 
     def replay(self, agent, number):
+        """Optional: the frames for `watch`, the report and TensorBoard."""
         boards = self.boards([number])
         for move in range(MOVES):
             if boards.any():
@@ -41,9 +42,6 @@ class LightsOutTask:
                 yield frame(boards[0], values, f"move {move + 1}", divmod(action, 3))
                 boards ^= FLIPS[action]
         yield frame(boards[0], None, "out of moves" if boards.any() else "won", None)
-
-    def variations(self):
-        return {}
 
 
 def frame(board, values, caption, chosen):

@@ -35,6 +35,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--agent": {"help": AGENT},
     "--algorithm": {"metavar": "FILE.py:CLASS", "help": "your own algorithm"},
     "--device": {"help": "where networks play: cpu (default), cuda, cuda:N, mps or auto"},
+    "--env": {"metavar": "ID|FILE.py:CLASS", "help": "a Gymnasium environment, for gym-dqn"},
     "--game": {"help": "the game of an agent that does not name its own"},
     "--games": {"type": whole(1, 10**7), "help": "default: 1,000, or all of --puzzles"},
     "--grid": {"metavar": "NAME", "help": "such as 6x6, 16x16 or 9x9/diagonal; default: 9x9"},
@@ -56,7 +57,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 JUDGING = "--opening --games --seed --split --game --device"
-TRAINING = "--network --algorithm --init --settings"
+TRAINING = "--network --algorithm --env --init --settings"
 PLAYING = "--agent --json --network --device"
 ON_BOARDS = ("evaluate", "compare", "watch")  # the commands that take the games' options
 
@@ -154,7 +155,7 @@ def build(with_games: bool = True) -> tuple[Parser, dict[str, Parser]]:
     add = command(
         "sweep",
         "train configs, algorithms and settings, each over several seeds",
-        "--init --settings",
+        "--env --init --settings",
         "Give each setting its values with commas, as --learning.gamma 0,0.1,0.9.",
     )
     add("configs", nargs="+", metavar="CONFIG", help=CONFIG)

@@ -21,9 +21,9 @@ def run(arguments: Namespace) -> int:
     if arguments.settings:
         for each in variants(arguments.configs, arguments.algorithm, arguments.network):
             say(f"\n{each.config.name} {each.label[:-1]}".rstrip())
-            print_settings(each.source, {}, **each.own)
+            print_settings(each.source, {}, **each.own, env=arguments.env)
         return 0
-    options = ("seeds", "name", "jobs", "algorithm", "network", "init")
+    options = ("seeds", "name", "jobs", "algorithm", "network", "init", "env")
     given = {option: getattr(arguments, option) for option in options}
     with cluster_at(arguments.scheduler) as executor:
         result = sweep(arguments.configs, arguments.overrides, executor=executor, **given)
@@ -35,7 +35,8 @@ def run(arguments: Namespace) -> int:
     print(table.caption)
     say(f"The table and the curves are in {' and '.join(result['folders'])}")
     networks = [f"--network={each}" for each in classes_of(arguments.network) if each]
-    command = shlex.join(["gridq", "compare", *result["folders"], *networks])
+    env = [f"--env={arguments.env}"] if arguments.env else []
+    command = shlex.join(["gridq", "compare", *result["folders"], *networks, *env])
     say(f"To compare the same checkpoints on test boards:\n  {command}")
     return int(bool(result["failed"]))
 

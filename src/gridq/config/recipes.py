@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gridq._support.options import option_defaults
 from gridq._support.user_code import user_class
+from gridq._support.user_env import registered
 from gridq.config.methods import OWN, check_known, recipe_class, settable, unused_in
 from gridq.config.parsing import (
     BUDGET,
@@ -145,6 +146,7 @@ def overrides_for(
     settings: dict[str, Any] | None,
     network: str | type | None,
     algorithm: str | type | None,
+    env: str | type | None = None,
 ) -> dict[str, Any]:
     """Dotted settings, with those that say that the user's own classes are in use."""
     if not isinstance(settings, dict | None):
@@ -155,6 +157,8 @@ def overrides_for(
     if algorithm is not None:  # only a label: the class must be given again to resume
         name = getattr(algorithm, "__name__", None) or str(algorithm).rpartition(":")[2]
         overrides["learning.algorithm"] = name
+    if env is not None:
+        overrides["game.env"] = registered(env)
     return overrides
 
 
@@ -163,9 +167,12 @@ def recipe_for(
     settings: dict[str, Any] | None,
     network: str | type | None = None,
     algorithm: str | type | None = None,
+    env: str | type | None = None,
 ) -> tuple[Recipe, dict[str, Any]]:
     """The checked recipe, and the overrides that made it."""
-    overrides = overrides_for(config.settings["method"], settings, network, algorithm)
+    if env is not None and "game.env" not in settable(recipe_class(config.settings)):
+        raise InputError(f"{config.name} has a game of its own: --env is for gym-dqn")
+    overrides = overrides_for(config.settings["method"], settings, network, algorithm, env)
     own = network is not None or algorithm is not None
     if own and not issubclass(recipe_class(config.settings), NeuralRecipe):
         raise InputError(f"{config.name} has no network, so it takes no --network or --algorithm")
@@ -176,7 +183,7 @@ def recipe_for(
         # The command may displace a file's setting, as --network does its sizes.
         if key in asked or unused_in(make_recipe(config.settings), [key]):
             raise InputError(f"{key} would have no effect in {config.name}: {why}")
-    return recipe, overrides
+    return recipe.measured(), overrides
 
 
 def explained_settings(

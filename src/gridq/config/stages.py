@@ -15,7 +15,7 @@ MOST_STAGES = 100
 RUNS_OWN = (
     *("kind", "method", "seed", "stages", "threads", "log_every", "trainer.", "validation."),
     *("network.name", "network.options", "learning.algorithm", "learning.options"),
-    *("learning.optimizer", "game.puzzles", "table.window", "table.symmetries"),
+    *("learning.optimizer", "game.env", "game.puzzles", "table.window", "table.symmetries"),
 )
 
 

@@ -49,9 +49,11 @@ class Result:
     boards: "array[int]" = field(default_factory=lambda: array("Q"))  # hashes of boards made
     grids: "array[int]" = field(default_factory=lambda: array("Q"))  # and of their identities
     up_to: str = "symmetry"  # the disguises that `identity` sees through
+    has_wins: bool = False  # whether any game has said if it was won
 
     def add(self, outcome: Outcome) -> None:
         self.won.append(bool(outcome.won))
+        self.has_wins |= outcome.won is not None
         self.scores.append(outcome.score)
         self.sums.update(outcome.details)
         if outcome.won and outcome.board:
@@ -62,12 +64,11 @@ class Result:
     def summary(self) -> dict[str, Any]:
         games, wins = len(self.won), sum(self.won)
         interval = score_interval(self.scores)
+        rate = {"win_rate": wins / games, "win_rate_ci": list(wilson_interval(wins, games))}
         return {
             **self.about,
             "games": games,
-            "wins": wins,
-            "win_rate": wins / games,
-            "win_rate_ci": list(wilson_interval(wins, games)),
+            **({"wins": wins, **rate} if self.has_wins else {}),
             "mean_score": float(np.mean(self.scores)),
             "mean_score_ci": interval and list(interval),
             **{f"mean_{name}": float(total) / games for name, total in self.sums.items()},
@@ -112,7 +113,7 @@ def evaluate(task: Task, agent: Agent, games: int, name: str = "agent") -> Resul
     with ProgressBar(f"{name} on {result.about['board']}") as bar:
         for played, outcome in enumerate(outcomes(task, agent, range(games)), start=1):
             result.add(outcome)
-            wins += outcome.won
+            wins += bool(outcome.won)
             if played % AT_ONCE == 0:
-                bar.update(played / games, f"wins {wins / played:.1%}")
+                bar.update(played / games, f"wins {wins / played:.1%}" * result.has_wins)
     return result

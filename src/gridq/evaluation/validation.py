@@ -53,6 +53,8 @@ def figures(shares: list[list[Outcome]], prefix: str = "val") -> dict[str, float
         "win_rate": fmean(bool(game.won) for game in played),
         "score": fmean(game.score for game in played),
     }
+    if all(game.won is None for game in played):
+        del found["win_rate"]
     if "cells_filled" in played[0].details:
         found["cells_filled"] = fmean(game.details["cells_filled"] for game in played)
     if prefix == "val" and "games" in played[0].details:

@@ -82,6 +82,8 @@ class ReplayData(LightningDataModule):
     def start_games(self, state: dict[str, Tensor] | None = None) -> Games:
         """New games, or those that had this `state`."""
         recipe, later = self.settings, [self.stage] if self.stage else []
+        if state == {}:  # they could not be saved, and the new ones must not repeat the first
+            later = [self.stage, self.batches]
         generator = self.generator.manual_seed(derive_seed("games", recipe.seed, self.rank, *later))
         games = recipe.resume_games(generator, state) if state else recipe.make_games(generator)
         self._games = games
@@ -219,6 +221,8 @@ class ReplayData(LightningDataModule):
         self.memory = {name: tensor.to(device) for name, tensor in state["memory"].items()}
         self.start_games({name: tensor.to(device) for name, tensor in state["games"].items()})
         self.buffer.load_state_dict(state["buffer"])
+        if not state["games"]:
+            self.buffer.cut_short()
         for name in self.finished.metric_state:
             setattr(self.finished, name, state["finished"][name].to(device))
 

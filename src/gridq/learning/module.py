@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from gridq._support.devices import check_precision, full_precision
 from gridq._support.torch_compile import named_as, unwrapped
+from gridq._support.user_env import registered
 from gridq.config.recipes import changed
 from gridq.evaluation.validation import Scorecard, figures, tie_seed
 from gridq.learning import callbacks, optimizers, saving
@@ -199,6 +200,7 @@ class QLearner(LightningModule):
         *,
         network: str | type | None = None,
         algorithm: str | type | None = None,
+        env: str | type | None = None,
         weights_only: bool | None = None,
         strict: bool | None = None,
     ) -> Self:
@@ -211,8 +213,11 @@ class QLearner(LightningModule):
         map_location: the device to put the module on.
         network: your own network's class, or `FILE.py:CLASS`.
         algorithm: your own algorithm, likewise.
+        env: your own Gymnasium environment, likewise, if the module is to play in it.
         weights_only: accepted for Lightning's sake. Only plain data is ever read.
         strict: False lets the file lack some of the module's weights, or have others.
         """
+        if env is not None:
+            registered(env)
         module: Self = saving.opened(cls, checkpoint_path, network, algorithm, strict is not False)
         return module.to(map_location) if isinstance(map_location, str | torch.device) else module

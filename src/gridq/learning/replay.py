@@ -81,6 +81,14 @@ class ReplayBuffer:
             self.data[name][start : start + self.games] = tensor
         self.turns += 1
 
+    def cut_short(self) -> None:
+        """End the games under way at the latest turn, as the next one will be of other games."""
+        if "cut" in self.data:
+            start = (self.turns - 1) * self.games % self.slots
+            latest = slice(start, start + self.games)
+            self.data["cut"][latest] |= ~self.data["done"][latest]
+            self.data["done"][latest] = True
+
     def sample(self, size: int, generator: Generator, progress: float = 0.0) -> Batch:
         """Draw `size` transitions with `generator`, with replacement.
 

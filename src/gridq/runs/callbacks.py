@@ -88,7 +88,7 @@ class Keeping(Checkpoint):
         if self.run.validation_due():  # and not only because a user's callback stops the run
             self.monitor.validated(module.scorecard, module.logged)
             agent = {"weights": self.weights, **fingerprint(module)}
-            self.saver.after_validation(agent, module.logged["val/win_rate"])
+            self.saver.after_validation(agent, module.logged.get("val/win_rate", -1.0))
             self.save(trainer, module)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:

@@ -55,7 +55,8 @@ class Monitor(ExitStack):
         if not self.events:
             return
         task, agent, recipe = games.task, games.agent, self.run.recipe
-        self.events.picture(_values_picture(task, agent), self.run.progress.moves)
+        if hasattr(task, "replay"):
+            self.events.picture(_values_picture(task, agent), self.run.progress.moves)
         if not hasattr(task, "episodes"):
             episodes = in_training_games(agent, recipe, AT_ONCE, "validation")
             if (
@@ -71,6 +72,8 @@ class Monitor(ExitStack):
                 for label, tag in (("training", "train/win_rate"), ("validation", "val/win_rate"))
                 if tag in history
             ]
+            if not rates and "val/score" in history:
+                rates = [f"validation score {history['val/score'][-1][1]:,.4g}"]
             stages = len(self.run.recipe.stages)
             stage = [f"stage {self.run.progress.stage + 1} of {stages}"] * (stages > 1)
             self.bar.update(self.run.used, "  ".join(stage + rates))

@@ -12,7 +12,7 @@ from typing import Any
 
 from gridq import checkpoints
 from gridq._support.digests import class_digest, digest
-from gridq._support.user_code import user_class
+from gridq._support.user_code import names_a_class, user_class
 from gridq.config.parsing import flatten
 from gridq.config.recipes import ConfigFile, find_config, shipped_configs
 from gridq.config.stored import find_checkpoint
@@ -26,6 +26,7 @@ def origin_of(
     network: str | type | None = None,
     algorithm: str | type | None = None,
     init: str | Path | None = None,
+    env: str | type | None = None,
 ) -> dict[str, str]:
     """A digest of each one that is given, with the `network_name`."""
     origin: dict[str, str] = {}
@@ -34,6 +35,8 @@ def origin_of(
         origin |= {"network": class_digest(kind), "network_name": kind.__name__}
     if algorithm is not None:
         origin["algorithm"] = class_digest(user_class(algorithm, "algorithm"))
+    if isinstance(env, type) or (env and names_a_class(env)):
+        origin["environment"] = class_digest(user_class(env, "environment"))
     if init is not None:
         origin["init"] = digest(_contents(checkpoints.load(find_checkpoint(init))["weights"]))
     return origin
@@ -58,7 +61,8 @@ def files_of(recipe: Recipe) -> dict[str, str]:
 
 def changes(before: dict[str, str], now: dict[str, str]) -> list[str]:
     """The parts in which two origins are known to differ."""
-    pairs = {part: {before.get(part), now.get(part)} for part in (*CLASSES, "init", *FILES)}
+    parts = (*CLASSES, "init", "environment", *FILES)
+    pairs = {part: {before.get(part), now.get(part)} for part in parts}
     differing = [part for part, x in pairs.items() if len(x) > 1 and (None in x or "" not in x)]
     # A run that names its release took the digest of a notebook's class in another way.
     return [x for x in differing if not ("release" in before and now.get(x, "")[:7] == "source ")]

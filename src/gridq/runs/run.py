@@ -88,18 +88,19 @@ class Run:
     def validated(self, win_rate: float) -> bool:
         """Note a validation, and say whether its agent is the one to keep.
 
-        Its figures are in `history` already.
+        Its figures are in `history` already. A game with no wins has a `win_rate` below 0.
         """
         progress = self.progress
         progress.validated_steps, progress.validated_seconds = progress.steps, progress.seconds
         progress.validated_episodes = progress.episodes
         if not progress.steps:  # this run has learned nothing yet
             return False
-        if self.recipe.validation.keep == "score":
+        how = self.recipe.validation.keep
+        if how == "score" or (how == "best" and max(win_rate, progress.best_win_rate) < 0):
             scores = [score for moves, score in self.history["val/score"] if moves]
             keep = scores[-1] >= max(scores)
         else:
-            keep = win_rate >= progress.best_win_rate or self.recipe.validation.keep == "last"
+            keep = win_rate >= progress.best_win_rate or how == "last"
         if keep:
             progress.best_win_rate = win_rate
         return keep

@@ -20,6 +20,7 @@ class Own(NamedTuple):
     network: str | type | None
     algorithm: str | type | None
     init: str | Path | None
+    env: str | type | None
 
 
 class Start:
@@ -43,11 +44,12 @@ class Start:
         self.stamp = stamp_of(folders.last) if folders else None
         self.saved = None
         if folders:
-            self.overrides = overrides_for(config.settings["method"], settings, *own[:2])
+            method = config.settings["method"]
+            self.overrides = overrides_for(method, settings, own.network, own.algorithm, own.env)
             recipe, self.saved = load_run(folders, config, self.overrides)
             self.check_unused_init(recipe, self.saved)
         else:
-            recipe, self.overrides = recipe_for(config, settings, own.network, own.algorithm)
+            recipe, self.overrides = recipe_for(config, settings, *own[:2], own.env)
         if own.init is not None and not folders and isinstance(recipe, NeuralRecipe):
             from gridq.learning.build import sizes_notice, starting_recipe
 

@@ -43,6 +43,7 @@ def train(
     *,
     algorithm: str | type | None = None,
     init: str | Path | None = None,
+    env: str | type | None = None,
     resume_or_start: bool = False,
     callbacks: Sequence[Callback] = (),
     loggers: Sequence[Logger] = (),
@@ -59,6 +60,8 @@ def train(
     network: your own network's class, or `FILE.py:CLASS`. A resume needs it again.
     algorithm: your own algorithm, likewise.
     init: a trained agent whose weights to start from. A resumed run has its own.
+    env: for gym-dqn, a Gymnasium id, an environment's class, or `FILE.py:CLASS`. A resume needs
+        your own again.
     resume_or_start: resume if the run exists, and start it if not.
     callbacks: Lightning callbacks, which join the run's own in its Trainer.
     loggers: Lightning loggers, likewise.
@@ -67,7 +70,7 @@ def train(
     def to_resume(config: str) -> RunFolders | None:
         return find_run(config, run_name, resume) if resume or resume_or_start else None
 
-    config, own = stored_config(source, to_resume), Own(network, algorithm, init)
+    config, own = stored_config(source, to_resume), Own(network, algorithm, init, env)
     while True:
         with suppress(Overtaken):  # then it goes on from what the other process saved
             start = Start(config, overrides, own, to_resume(config.name), run_name, resume_or_start)
@@ -127,7 +130,7 @@ def _make_module(start: Start, recipe: NeuralRecipe) -> tuple[QLearner, Hardware
         start.warn(without_gpu(config.name))
     if not start.saved and lightnings_seed(config, start.overrides) not in (None, recipe.seed):
         start.warn(f"a run takes no seed from L.seed_everything: its seed is {recipe.seed}")
-    return make_module(recipe, config.name, *start.own, hardware.accelerator), hardware
+    return make_module(recipe, config.name, *start.own[:3], hardware.accelerator), hardware
 
 
 @contextmanager

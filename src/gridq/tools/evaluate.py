@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gridq import catalog, checkpoints
+from gridq._support.user_env import registered
 from gridq.catalog import Loaded, Networks, Source
 from gridq.config.stages import stages_of
 from gridq.display.notebook import Shown, html_table
@@ -57,11 +58,12 @@ def evaluate(
             "expert" or "ROWSxCOLUMNS/MINES"), `first_click` ("safe", "zero" or "none") and
             `no_guess` (True for boards that logic alone clears). Sudoku has `grid` (such as "6x6"
             or "9x9/diagonal"), and `puzzles` (a file, or "generated") or `givens` (a number of
-            random digits); without these two, its boards are empty. Your own game has its own.
+            random digits); without these two, its boards are empty. A gym-dqn agent has `env` (a
+            Gymnasium id, a class or `FILE.py:CLASS`) and `max_moves`. Your own game has its own.
 
     Returns:
         The dictionary that `--json` prints, with `win_rate` and `mean_score`. Each has its 95%
-        interval under the same name with `_ci`.
+        interval under the same name with `_ci`. An environment with no `is_success` has no wins.
     """
     if is_sweep(agent) and begun_runs(Path(str(agent))):
         raise InputError(f"{agent} is a sweep of several runs: give it to compare")
@@ -70,6 +72,8 @@ def evaluate(
             raise InputError(
                 "--diagnose plays games of its own, so it cannot go with --as-validated"
             )
+        if env := boards.pop("env", None):  # a user's own must be given again
+            registered(env)
         if seed or any(each is not None for each in (games, opening, *boards.values())):
             raise InputError("--as-validated repeats the run's own games, so it takes no others")
         result = _as_validated(agent, catalog.load(agent, 0, network, device))

@@ -41,21 +41,25 @@ class Setup(NamedTuple):
             for name, option in own.items()
             if options.get(name) is not None
         }
-        if "grid" in own and "grid" not in given:
-            given |= self.own_grid()
+        for name in self.game.as_trained:
+            if name in own and name not in given:
+                given |= self.own_option(name)
         task = self.game.task(self.split, self.seed, games, **given)
         size = getattr(task, "size", None)
         return task, min(games or size, size) if size else games or GAMES
 
-    def own_grid(self) -> dict[str, Any]:
-        """The option for the grid of the user's runs. A sweep brings its own options."""
+    def own_option(self, name: str) -> dict[str, Any]:
+        """The option as the user's runs had it. A sweep brings its own options."""
         if any(player.runs for player in self.players):
             return {}
         runs = [x.recipe for x in self.players if x.recipe and x.source != "shipped"]
-        grids = {recipe.task_options().get("grid") for recipe in runs}
-        if len(grids) > 1:
-            raise InputError("these runs trained on different grids: choose one with --grid")
-        return {"grid": grids.pop()} if any(grids) else {}
+        values = {recipe.task_options().get(name) for recipe in runs}
+        if len(values) > 1:
+            kinds = "grids" if name == "grid" else "settings"
+            raise InputError(
+                f"these runs trained on different {kinds}: choose one with {Option(name).flag}"
+            )
+        return {name: values.pop()} if any(values) else {}
 
     def options_used(self) -> dict[str, Any]:
         """What a result needs, beside its board, for someone to repeat it."""

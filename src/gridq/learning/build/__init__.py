@@ -30,6 +30,7 @@ def build(
     network: str | type | None = None,
     algorithm: str | type | None = None,
     init: str | Path | None = None,
+    env: str | type | None = None,
 ) -> tuple[QLearner, ReplayData]:
     """A module and its data, for any Trainer.
 
@@ -39,9 +40,10 @@ def build(
     network: your own network's class, or `FILE.py:CLASS`.
     algorithm: your own algorithm, likewise.
     init: a trained agent whose weights to start from.
+    env: for gym-dqn, a Gymnasium id, an environment's class, or `FILE.py:CLASS`.
     """
     found = find_config(config)
-    recipe, overrides = starting_recipe(found, settings, network, algorithm, init)
+    recipe, overrides = starting_recipe(found, settings, network, algorithm, init, env)
     if not isinstance(recipe, NeuralRecipe):
         raise InputError(f"{found.name} has no network, so it needs no Trainer: use gridq.train")
     if (seed := lightnings_seed(found, overrides)) is not None:
@@ -64,9 +66,10 @@ def starting_recipe(
     network: str | type | None = None,
     algorithm: str | type | None = None,
     init: str | Path | None = None,
+    env: str | type | None = None,
 ) -> tuple[Recipe, dict[str, Any]]:
     """As `recipe_for`, with the sizes that the weights of `init` need among the overrides."""
-    recipe, overrides = recipe_for(config, settings, network, algorithm)
+    recipe, overrides = recipe_for(config, settings, network, algorithm, env)
     if init is None or not isinstance(recipe, NeuralRecipe):
         return recipe, overrides
     chosen = {*overrides, *config.written}
@@ -76,7 +79,7 @@ def starting_recipe(
 
 def sizes_notice(settings: dict[str, Any] | None, overrides: dict[str, Any], init: object) -> str:
     """Which of the `overrides` came from `init` and not from the user's `settings`, if any."""
-    given = {*flatten(settings or {}), "network.name", "learning.algorithm"}
+    given = {*flatten(settings or {}), "network.name", "learning.algorithm", "game.env"}
     taken = ", ".join(f"{key} {value}" for key, value in overrides.items() if key not in given)
     return taken and f"Taking {taken} from {init}, so that its weights fit."
 

@@ -67,8 +67,11 @@ def check_network(
             f"and {name} does not: give one with --network FILE.py:CLASS"
         )
     try:
-        next(task.replay(recipe.make_agent(network, 0, quick=True), 0))
+        if hasattr(task, "replay"):
+            next(task.replay(recipe.make_agent(network, 0, quick=True), 0))
     except InputError as error:
+        if not hasattr(recipe.validation, "board"):
+            raise
         raise InputError(f"{error}; set validation.board to a size that it can") from error
     algorithm.check_recipe(recipe)
     algorithm.check_output(output)

@@ -22,6 +22,8 @@ class Statistics(Callback):
         scalars = {name: fmean(each[name] for each in means if name in each) for name in names}
         scalars |= data.finished.compute()
         data.finished.reset()
+        if not getattr(data.games, "has_wins", True):
+            scalars.pop("win_rate", None)
 
         moves, now = processes.total(data.moves), time.monotonic()
         gradients = [x.grad for x in module.parameters() if x.grad is not None]

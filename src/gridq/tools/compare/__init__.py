@@ -100,7 +100,7 @@ def compare(
         players = with_distinct_names(setup.players)
         tasks = [setup.task(games, x) for x in _boards_to_play(players, setup.game, board, boards)]
         last, last_count = tasks[-1]
-        variations = last.variations() if series else {}
+        variations = last.variations() if series and hasattr(last, "variations") else {}
         if series and not variations:
             raise InputError(f"{setup.game.name.title()} has no --series of boards")
         if report:
@@ -165,7 +165,7 @@ def _boards_to_play(
     given = {name: value for name, value in options.items() if value is not None}
     usual = [x.recipe.task_options() for x in players if x.runs and x.recipe]
     if given:  # the user's options replace theirs, which might not go with them, but for the size
-        usual = [{key: x[key] for key in ("board", "grid") if key in x} for x in usual]
+        usual = [{key: x[key] for key in ("board", *game.as_trained) if key in x} for x in usual]
     named = board if isinstance(board, list | tuple) else [] if board is None else [board]
     chosen = [
         each | given | ({} if name is None else {"board": name})

@@ -71,6 +71,10 @@ def hold_contest(
                 "error": cause(error),
             }
     sound, played = [x for x in players if x.name in results], list(results.values())
+    every = [result for runs in played for result in runs]
+    if any(result.has_wins for result in every):  # an environment may tell only of a win
+        for result in every:
+            result.has_wins = True
     first = next((at for at, x in enumerate(sound) if x.name == baseline), 0)
     if groups:
         rows.update(zip(results, method_rows(sound, played, first, groups), strict=True))
@@ -98,8 +102,7 @@ def _differences(result: Result, baseline: Result) -> Row:
     gaps = np.subtract(result.scores, baseline.scores)
     gap_interval = score_interval(gaps)
     return {
-        "difference": difference,
-        "difference_ci": interval,
+        **({"difference": difference, "difference_ci": interval} if result.has_wins else {}),
         "score_difference": float(gaps.mean()),
         "score_difference_ci": gap_interval and list(gap_interval),
     }

@@ -77,9 +77,8 @@ def method_rows(
         ]
         for player, own in zip(players, results, strict=True)
     ]
-    wins, scores = (
-        [[run[key] for run in runs] for runs in played] for key in ("win_rate", "mean_score")
-    )
+    scores = [[run["mean_score"] for run in runs] for runs in played]
+    wins = [[run["win_rate"] for run in runs] for runs in played if "win_rate" in runs[0]]
     failed = {x.runs[0].folder: len(x.failed) for x in groups if x.runs}
 
     def versus(
@@ -96,21 +95,24 @@ def method_rows(
         row = results[at][0].about | {"source": player.source, "checkpoint": file and file.name}
         row |= {"games": runs[0]["games"], "failed": 0}
         row |= {"failed": failed[file.parent]} if file and player.runs else {}
-        row |= as_figures("win_rate", mean(wins[at]), 0, 1)
-        row |= as_figures("iqm", interquartile_mean(wins[at]), 0, 1)
+        if wins:
+            row |= as_figures("win_rate", mean(wins[at]), 0, 1)
+            row |= as_figures("iqm", interquartile_mean(wins[at]), 0, 1)
         row |= as_figures("mean_score", mean(scores[at]))
         row |= as_figures("score_iqm", interquartile_mean(scores[at]))
         details = [x for x in runs[0] if x.startswith("mean_") and not x.startswith("mean_score")]
         row |= {key: fmean(run.get(key, 0.0) for run in runs) for key in details}
         row["baseline"] = players[baseline].name
-        for prefix, figures, most in (("", wins, 1), ("score_", scores, inf)):
+        for prefix, figures, most in [("", wins, 1)] * bool(wins) + [("score_", scores, inf)]:
             difference = versus(difference_of_means, figures, at, baseline)
             row |= as_figures(f"{prefix}difference", difference, -most, most)
             chance = versus(probability_of_improvement, figures, at, baseline)
             row |= as_figures(f"{prefix}probability_of_improvement", chance)
         row["improvements"] = [
             {"over": other.name}
-            | as_figures("probability", versus(probability_of_improvement, wins, at, number))
+            | as_figures(
+                "probability", versus(probability_of_improvement, wins or scores, at, number)
+            )
             for number, other in enumerate(players)
             if number != at
         ]

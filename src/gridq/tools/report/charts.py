@@ -42,7 +42,7 @@ def result_charts(contests: list[Contest]) -> Iterator[Chart]:
     for number, contest in enumerate(contests, start=1):
         if not (rows := with_figures(contest.rows)):
             continue
-        key = "win_rate" if any(row["win_rate"] for row in rows) else "mean_score"
+        key = "win_rate" if any(row.get("win_rate") for row in rows) else "mean_score"
         points = [
             Point(_label(row), row[key], row[f"{key}_ci"], [x[key] for x in row.get("runs", ())])
             for row in rows

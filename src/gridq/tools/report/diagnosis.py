@@ -44,6 +44,7 @@ def look_closer(
         try:
             if player.name in contest.results:
                 found.append(_diagnose(player, contest.task, contest.rows[0]["games"], seed))
+            if player.name in contest.results and hasattr(contest.task, "replay"):
                 frames = contest.task.replay(player.agent, 0)
                 replays[player.name] = first_frames(frames, REPLAY_CELLS)
         except Exception as error:

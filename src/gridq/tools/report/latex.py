@@ -43,7 +43,8 @@ def latex_tables(contests: list[Contest]) -> str:
 
 
 def _table(rows: list[Row], board: str, scores: bool) -> str:
-    if not (played := with_figures(rows)):
+    played = with_figures(rows)
+    if not played or not (scores or "win_rate" in played[0]):
         return ""
     caption = f"{'Score' if scores else 'Win rate'}. {board_title(played, board)}."
     if len(played) > 1:

@@ -41,8 +41,10 @@ def headline(players: list[Loaded], contest: Contest) -> str:
         return f"Every agent failed on “{contest.title}”."
     if len(rows) == 1:
         ((name, row),) = rows.items()
+        if "win_rate" not in row:
+            return f"{names[name]} scored {row['mean_score']:,.4g} a game on “{contest.title}”."
         return f"{names[name]} won {row['win_rate']:.1%} of its games on “{contest.title}”."
-    by_wins = any(row["win_rate"] for row in rows.values())
+    by_wins = any(row.get("win_rate") for row in rows.values())
     figures = {
         name: np.array([x.won if by_wins else x.scores for x in contest.results[name]], float)
         for name in rows

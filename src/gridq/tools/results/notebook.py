@@ -23,8 +23,9 @@ def run_html(
     from gridq.tools.results.curves import line_of, moves_label  # matplotlib is slow to import
     from gridq.tools.results.plots import draw, new_figure
 
-    figure, panels = new_figure(2, 2)
-    for axes, measure in zip(panels, ("win_rate", "score"), strict=True):
+    measures = ["win_rate", "score"] if "val/win_rate" in history else ["score"]
+    figure, panels = new_figure(len(measures), 2)
+    for axes, measure in zip(panels, measures, strict=True):
         curves = {"validation": f"val/{measure}", "training, with exploration": f"train/{measure}"}
         lines = [
             line_of(label, style, [history], tag)

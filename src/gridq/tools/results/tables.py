@@ -69,10 +69,12 @@ def label_of(name: str, failed: int = 0, init: str | None = None) -> str:
 
 def evaluation_figures(result: Row) -> list[list[str]]:
     """One agent's result as [name, value] pairs."""
-    wins = f"{result['wins']:,} of {result['games']:,}: {rate_with_interval(result)}, 95% interval"
     score = with_interval(result, "mean_score", score_form([result]))
     score += "" if result["mean_score_ci"] else f" (an interval {NO_SCORE_INTERVAL})"
-    figures = [["wins", wins], ["mean score", score]]
+    figures = [["games", f"{result['games']:,}"], ["mean score", score]]
+    if "wins" in result:
+        wins = f"{result['wins']:,} of {result['games']:,}: {rate_with_interval(result)}"
+        figures[0] = ["wins", f"{wins}, 95% interval"]
     for key, value in result.items():
         if _is_share(key):
             figures.append([_heading(key), f"{round(value * result['games']):,}"])
@@ -100,7 +102,10 @@ def board_tables(rows: list[Row], board: str = "") -> list[Table]:
     """All that is shown of the rows for one board. `board` is its name in words."""
     played = with_figures(rows)
     title, tables = board_title(played or rows, board), []
-    if played:
+    if played and "win_rate" not in played[0]:
+        scores = measure_columns(played, True, played[0]["baseline"])
+        tables.append(table_of(title, scores | _detail_columns(played)))
+    elif played:
         wins = measure_columns(played, False, played[0]["baseline"])
         details = _detail_columns(played)
         if compares_methods(played):
@@ -130,7 +135,7 @@ def measure_columns(rows: list[Row], scores: bool, baseline: str) -> dict[str, l
         "method" if methods else "agent": [row["agent"] for row in rows],
         "rules": if_they_differ([row["rules"] for row in rows]),
         "started from": [row.get("init", "") for row in rows],
-        "wins": [f"{row['wins']:,}" for row in rows if not methods],
+        "wins": [f"{row['wins']:,}" for row in rows if "wins" in row],
         "runs": [str(len(row["runs"])) for row in methods],
         "failed": [str(row["failed"]) for row in methods],
         f"{mean.replace('_', ' ')} (95%)": [

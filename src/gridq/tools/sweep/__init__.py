@@ -31,6 +31,7 @@ def sweep(
     algorithm: Class | Sequence[Class] = None,
     network: Class | Sequence[Class] = None,
     init: str | Path | None = None,
+    env: str | type | None = None,
 ) -> dict[str, Any]:
     """Train every combination of settings for each of several seeds, as `gridq sweep` does.
 
@@ -51,6 +52,7 @@ def sweep(
             notebook, train in this process, one at a time.
         network: your own network, or a list of them, in the same way.
         init: a trained agent whose weights every run starts from.
+        env: for gym-dqn, a Gymnasium id, an environment's class, or `FILE.py:CLASS`.
 
     Returns:
         A dictionary. "results" has a row for each combination, with the last validation of its
@@ -65,7 +67,7 @@ def sweep(
     grid = read_grid(settings)
     numbers = _seeds(grid.pop("seed", seeds))
     configs = config if isinstance(config, list | tuple) else [config]
-    chosen = variants(configs, algorithm, network, init, name)  # type: ignore[arg-type]
+    chosen = variants(configs, algorithm, network, init, name, env)  # type: ignore[arg-type]
     grids = grids_for(chosen, grid)
     if len(numbers) * sum(prod(map(len, each.values())) for each in grids) > MOST_RUNS:
         raise InputError(f"a sweep may have up to {MOST_RUNS:,} runs")

@@ -24,7 +24,7 @@ BUILT_IN = "built-in"
 OPTIONS = {"learning.options.": "algorithm", "network.options.": "network"}
 
 Class = str | type | None  # None is the config's own
-Own = dict[str, Any]  # any of `network`, `algorithm` and `init`
+Own = dict[str, Any]  # any of `network`, `algorithm`, `init` and `env`
 Grid = dict[str, list[str]]  # each setting's values
 
 
@@ -65,6 +65,7 @@ def variants(
     network: Class | Sequence[Class],
     init: str | Path | None = None,
     sweep: str = "",
+    env: Class = None,
 ) -> list[Variant]:
     def begun(config: str) -> RunFolders | None:
         runs = begun_runs(Path("sweeps", config, sweep)).values()
@@ -79,6 +80,7 @@ def variants(
     choices = _labelled("algorithm", algorithm), _labelled("network", network)
     neural = [source for source, config in found.items() if _is_neural(config)]
     start: Own = {} if init is None else {"init": str(init)}
+    start |= {} if env is None else {"env": env}
     made = []
     for source, config in found.items():
         # A table beside networks is trained as it is. Alone, it will refuse the classes.

@@ -170,6 +170,7 @@ def check_parts(trial: PlannedRun, here: bool) -> None:
 
         trainer = recipe.trainer
         accelerator = choose_accelerator(trainer.accelerator, trainer.devices) if here else None
-        make_module(recipe, "", **own, accelerator=accelerator)
+        parts = {part: x for part, x in own.items() if part != "env"}  # the recipe has that
+        make_module(recipe, "", **parts, accelerator=accelerator)
     elif "init" in own:
         initial_weights(recipe, own["init"])

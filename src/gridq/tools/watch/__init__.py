@@ -58,6 +58,8 @@ def watch(
     file = check_output(gif, ".gif", inputs=[agent, *boards.values()]) if gif else None
     setup = set_up([agent], boards, game, "test", seed, network, device, opening)
     (player,), (task, _) = setup.players, setup.task(1, boards)
+    if not hasattr(task, "replay"):
+        raise InputError(f"{task.game.title()} cannot be watched, as its task has no replay")
     frames = task.replay(player.agent, 0)
     if kernel() and not gif:
         kept = first_frames(frames, KEPT_CELLS)
