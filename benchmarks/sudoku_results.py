@@ -178,7 +178,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--bank", type=Path, help=f"a folder with {'.txt, '.join(BANK)}.txt")
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets, help="of puzzles")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[21, 22, 23, 24, 25], help="of the runs")
+    parser.add_argument(
+        "--seeds", nargs="+", type=int, default=[21, 22, 23, 24, 25], help="of the runs"
+    )
     parser.add_argument("--configs", nargs="+", default=DEFAULTS, help="of the runs")
     parser.add_argument("--agents", nargs="+", choices=FROM_EMPTY, help="from empty boards")
     parser.add_argument("--grids", nargs="+", choices=GRIDS)
