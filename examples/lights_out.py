@@ -11,9 +11,7 @@ class LightsOut(gymnasium.Env):
     action_space = gymnasium.spaces.Discrete(9)
 
     def reset(self, *, seed=None, options=None):
-        super().reset(
-            seed=seed
-        )  # this seeds np_random, so that a numbered board is always the same
+        super().reset(seed=seed)  # so that a numbered board is always the same
         self.lights, self.pressed = np.zeros((3, 3), np.int8), []
         for cell in self.np_random.choice(9, size=3, replace=False):
             self.flip(cell)

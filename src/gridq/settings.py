@@ -258,6 +258,7 @@ class Exploration(Section):
     random_end: float = Field(default=0.0, ge=0, le=1, description="the same, in the end")
     fraction: float = Field(default=0.5, gt=0, le=1, description="share of the run in between")
     temperature: float = Field(default=0.0, ge=0, description="noise among near-equal moves")
+    hold: float = fixed(1.0)  # the moves for which a game keeps its random draws
 
 
 class NeuralRecipe(Recipe):

@@ -31,7 +31,7 @@ def one_step(config, settings=()):
     """A function that plays and learns for one step, outside any Trainer."""
     recipe = make_recipe(
         with_overrides(find_config(config).settings, TINY[config] | dict(settings))
-    )
+    ).measured()
     data = ReplayData(recipe)
     data.build(torch.device("cpu"), rank=0)
     module = QLearner(recipe, recipe.make_network(), data)

@@ -6,34 +6,34 @@ from torch import Tensor, nn
 
 from gridq._support.greedy import GreedyAgent
 from gridq.errors import InputError
+from gridq.learning.policy import dueling
 
-FARTHEST = 5.0  # standard deviations; an input that has hardly ever varied would be huge
+FARTHEST = 5.0  # a scaled input that has nearly always been 0 would be huge
 
 
 class Perceptron(nn.Module):
-    """Two hidden layers. It first standardises each input, as their scales may differ widely."""
+    """Two hidden layers and a dueling head. Each input is first scaled to about 1."""
 
-    running_mean: Tensor
     running_var: Tensor
     batches: Tensor
 
     def __init__(self, inputs: int, width: int, actions: int) -> None:
         super().__init__()
-        self.register_buffer("running_mean", torch.zeros(inputs))
         self.register_buffer("running_var", torch.ones(inputs))
         self.register_buffer("batches", torch.tensor(0))
-        hidden = nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        self.layers = nn.Sequential(*hidden, nn.Linear(width, actions))
+        hidden = [nn.Linear(inputs, width), nn.ReLU()]
+        hidden += [nn.Linear(width, width), nn.LayerNorm(width), nn.ReLU()]
+        self.layers = nn.Sequential(*hidden, nn.Linear(width, 1 + actions))
 
     def forward(self, observations: Tensor, mask: Tensor) -> Tensor:
         """(batch, inputs) and (batch, actions) -> (batch, actions) Q-values."""
         if self.training:
             self.batches += 1
-            share = 1 / self.batches
-            self.running_mean.lerp_(observations.mean(dim=0), share)
-            self.running_var.lerp_((observations - self.running_mean).square().mean(dim=0), share)
-        scaled = (observations - self.running_mean) * (self.running_var + 1e-8).rsqrt()
-        return self.layers(scaled.clamp(-FARTHEST, FARTHEST))
+            self.running_var.lerp_(observations.square().mean(dim=0), 1 / self.batches)
+        scaled = observations * (self.running_var + 1e-8).rsqrt()
+        outputs = self.layers(scaled.clamp(-FARTHEST, FARTHEST))
+        # Q may be a hundred times the gaps between moves, so its errors must be common to them all.
+        return dueling(outputs[:, :1], outputs[:, 1:], mask)
 
 
 class GymAgent(GreedyAgent):

@@ -13,7 +13,7 @@ from gridq.envs.network import GymAgent, Perceptron
 from gridq.envs.task import GymTask
 from gridq.errors import InputError
 from gridq.protocols import Agent, Games, Observation
-from gridq.settings import Learning, Network, NeuralRecipe, Replay, Section, fixed
+from gridq.settings import Exploration, Learning, Network, NeuralRecipe, Replay, Section, fixed
 
 
 class GymGame(Section):
@@ -50,6 +50,11 @@ class GymReplay(Replay):
     augment: bool = fixed(False)
 
 
+class GymExploration(Exploration):
+    # Independent random pushes cancel out, so they seldom swing a pendulum up or a car out.
+    hold: float = Field(default=1.0, ge=1, description="moves that a random choice lasts")
+
+
 class GymRecipe(NeuralRecipe):
     game_name: ClassVar[str] = "gym"
 
@@ -57,6 +62,7 @@ class GymRecipe(NeuralRecipe):
     network: GymNetwork = GymNetwork()
     learning: GymLearning = GymLearning()
     replay: GymReplay = GymReplay()
+    exploration: GymExploration = GymExploration()
 
     def measured(self) -> Self:
         if self.game.env is None:

@@ -208,7 +208,7 @@ class Algorithm(nn.Module):
         action = (ranks - (self.recipe.exploration.temperature or TIE) * minus_gumbel).argmax(dim=1)
         if not self.epsilon:
             return action
-        at_random = self.data.noise(len(action)) < self.epsilon
+        at_random = self.data.held_noise("at_random", len(action)) < self.epsilon
         return torch.where(at_random, self.data.random_moves(allowed), action)
 
     def record(self, **statistics: Tensor | float) -> None:

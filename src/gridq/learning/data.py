@@ -101,9 +101,19 @@ class ReplayData(LightningDataModule):
         """Uniform numbers from 0 to 1 in this `shape`, the same whenever this step is run."""
         return torch.rand(shape, generator=self.generator, device=self.generator.device)
 
+    def held_noise(self, name: str, *shape: int) -> Tensor:
+        """As `noise`, but each game's row lasts for `exploration.hold` calls on average."""
+        fresh, hold = self.noise(*shape), self.settings.exploration.hold
+        if hold == 1:
+            return fresh
+        key = f"{name} {shape}"  # a later stage may have more games
+        renewed = self.noise(len(fresh), *[1] * (fresh.ndim - 1)) < 1 / hold
+        self.memory[key] = torch.where(renewed, fresh, self.memory.get(key, fresh))
+        return self.memory[key]
+
     def random_moves(self, allowed: Tensor) -> Tensor:
         """Any one of the `allowed` moves in each game: (N, actions) -> (N,)."""
-        return (self.noise(*allowed.shape) + allowed).argmax(dim=1)
+        return (self.held_noise("random_move", *allowed.shape) + allowed).argmax(dim=1)
 
     def store(
         self, observation: Observation, action: Tensor, step: Step, notes: dict[str, Tensor]
