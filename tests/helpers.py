@@ -14,6 +14,7 @@ from gridq import build, checkpoints
 
 ROOT = Path(__file__).parents[1]
 NOT_SHIPPED = {"minesweeper-demo", "minesweeper-dqn-plain", "minesweeper-dqn-textbook", "gym-dqn"}
+NOT_SHIPPED |= {"minesweeper-twin"}
 GRIDQ = [sys.executable, "-m", "gridq"]
 
 _RUN = {"validation.games": 3, "validation.times": 2, "log_every": 5}

@@ -21,6 +21,7 @@ SHORTER |= {"compare": ["--games=4"], "watch": ["--delay=0"], "evaluate": ["--bo
 @pytest.mark.parametrize(
     "name", ["tutorial", "training", "algorithms", "extending", "gymnasium", "puzzles"]
 )
+@pytest.mark.slow
 def test_the_examples_run(gridq, name, swept_here):
     page = (DOCS / f"{name}.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```(python|sh)\n(.*?)```", page, re.DOTALL)

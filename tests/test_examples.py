@@ -22,6 +22,7 @@ from gridq.games import all_games
 EXAMPLES = ROOT / "examples"
 
 
+@pytest.mark.slow
 def test_own_trainer(capsys):
     runpy.run_path(EXAMPLES / "own_trainer.py")
     out = capsys.readouterr().out
@@ -103,6 +104,7 @@ def test_ppo_returns_stop_where_a_game_ends_or_is_cut():
 
 
 @pytest.mark.parametrize(("name", "budget"), [("table", {"games": 2500}), ("dqn", {"steps": 120})])
+@pytest.mark.slow
 def test_an_example_from_scratch_saves_an_agent_that_beats_chance(name, budget, gridq):
     file = shutil.copy(EXAMPLES / f"{name}_from_scratch.py", "agent.py")
     runpy.run_path(file)["main"](**budget)
@@ -110,6 +112,7 @@ def test_an_example_from_scratch_saves_an_agent_that_beats_chance(name, budget, 
     assert json.loads(out)["win_rate"] > 0.15  # chance: under 0.08
 
 
+@pytest.mark.slow
 def test_stable_baselines_learns_to_win_and_not_to_stall(capsys):
     runpy.run_path(EXAMPLES / "stable_baselines.py")["main"](steps=9000, games=300)
     assert float(re.search(r"wins ([\d.]+)%", capsys.readouterr().out)[1]) > 15
@@ -128,6 +131,7 @@ def lights_out(tmp_path, monkeypatch):
     all_games.cache_clear()
 
 
+@pytest.mark.slow
 def test_own_game_works_in_every_command(gridq, lights_out):
     assert "lights-out-dqn" in gridq("agents")[1]
     assert gridq("train", "lights-out-dqn", "--run=a")[0] == 0

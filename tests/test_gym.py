@@ -87,6 +87,7 @@ def test_it_learns_the_true_values_of_the_legal_moves(env, truth):
     settings = {key: x for key, x in SMALL.items() if key != "network.width"} | {"steps": 150}
     settings |= {"learning.gamma": 0.5, "learning.learning_rate": 0.1, "learning.batch_size": 16}
     settings |= {"learning.target_update_interval": 1, "exploration.random_end": 0.8}
+    settings |= {"learning.average": 0}
     run = package.train("gym-dqn", settings, env=env, network=Tempted)
     agent = package.load_agent(run.folders.last, network=Tempted)
     values = agent.values(np.zeros((1, 4)), np.array([[1, 1, 0]]))[0]

@@ -96,6 +96,7 @@ def test_trained_agents_play_while_the_last_run_has_the_other_core():
     assert [Path(name).exists() for _, name in commands] == [True, True, True]
 
 
+@pytest.mark.slow
 def test_it_ends_with_a_table_a_board_and_an_explanation(gridq, monkeypatch, capsys):
     monkeypatch.setattr(train_sudoku, "GAMES", 2)
     monkeypatch.setattr(train_sudoku, "run_all", lambda all_, _: max(gridq(*x)[0] for x in all_))

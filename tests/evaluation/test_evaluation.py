@@ -75,6 +75,7 @@ def test_shipped_checkpoints_are_small_and_say_what_made_them(path):
         ("sudoku-fewest --games 60", 0.65),
     ],
 )
+@pytest.mark.slow
 def test_shipped_agents_win(gridq, command, least):
     result = json.loads(gridq("evaluate", *command.split(), "--json")[1])
     assert result["win_rate"] >= least

@@ -21,6 +21,7 @@ def test_a_step_makes_the_host_wait_twice_at_most(config):
 
 
 @pytest.mark.parametrize("config", FOR_A_GPU)
+@pytest.mark.slow
 def test_it_compiles_with_no_graph_break_and_then_never_again(config):
     torch.compiler.reset()
     counters.clear()

@@ -11,7 +11,7 @@ from torch import nn
 
 from gridq import load_agent
 from gridq.evaluation.rollout import evaluate
-from gridq.learning import module as learning_module
+from gridq.learning.callbacks import budget
 from gridq.minesweeper.rules import Board
 from gridq.minesweeper.task import MinesweeperTask
 from gridq.runs.train import train
@@ -76,6 +76,7 @@ def test_q_values_converge_to_the_known_ones(settings):
         ("minesweeper-demo", 100, "beginner", 0.5),
     ],
 )
+@pytest.mark.slow
 def test_a_short_minesweeper_run_beats_chance(config, steps, board, least):
     small = {"game.board": board, "game.extra_mines": 0, "network.channels": 16}
     run = train(config, QUICK | {"steps": steps} | (small if "dqn" in config else {}))
@@ -84,6 +85,7 @@ def test_a_short_minesweeper_run_beats_chance(config, steps, board, least):
     assert win_rate(load_agent(run.folders.best), task, 300) > least
 
 
+@pytest.mark.slow
 def test_a_short_sudoku_run_on_rewards_beats_chance():
     run = train("sudoku-dqn", QUICK | {"steps": 250, "game.pool": 500, "network.rounds": 3})
     agent = load_agent(run.folders.best)
@@ -96,6 +98,7 @@ def test_a_short_sudoku_run_on_rewards_beats_chance():
     assert trained > 2 * chance
 
 
+@pytest.mark.slow
 def test_a_short_sudoku_run_with_hindsight_beats_the_rule_alone():
     settings = {"steps": 200, "game.pool": 500, "network.free_rounds": 6, "play.rounds": 16}
     run = train("sudoku-hindsight", QUICK | settings | {"replay.learning_starts": 200})
@@ -134,7 +137,8 @@ def test_tensorboard_has_the_shared_tags_against_moves(config, extra):
     assert {f"train/{name}" for name in names} | {"val/score", "val/win_rate"} <= {*tags("scalars")}
     game = config.split("-")[0]
     assert min(tags("scalars")).startswith(f"scores-{game}/")  # TensorBoard opens the first groups
-    assert curve(config, "a", f"scores-{game}/training score") == curve(config, "a", "train/score")
+    (again,) = (tag for tag in tags("scalars") if "training score on" in tag)
+    assert curve(config, "a", again) == curve(config, "a", "train/score")
     assert [*tags("images")] == ["val/q_values"] and "settings/text_summary" in tags("text")
     assert curve(config, "a", "val/win_rate")[-1][0] == run.progress.moves > 20
 
@@ -142,7 +146,7 @@ def test_tensorboard_has_the_shared_tags_against_moves(config, extra):
 def test_a_time_budget_stretches_the_schedules(monkeypatch):
     """By a clock on which every step takes one second."""
     now = [0.0]
-    monkeypatch.setattr(learning_module, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=lambda: now[0]))
     tick = LambdaCallback(on_before_backward=lambda *_: now.__setitem__(0, now[0] + 1))
     settings = TINY["minesweeper-dqn-plain"] | {"minutes": 1 / 6, "log_every": 1}
     assert train("minesweeper-dqn-plain", settings, "a", callbacks=[tick]).progress.steps == 10

@@ -46,6 +46,7 @@ def stored(data, *names):
     return [row for row in zip(*columns, strict=True) if (row[0] >= 0).any()]
 
 
+@pytest.mark.slow
 def test_the_targets_are_the_exact_risks_and_the_look_aheads_choice():
     rows = stored(taught(8)[1], "observation0", "observation1", "risk", "choice")
     guesses = 0
@@ -73,7 +74,7 @@ def test_a_turn_plays_the_safe_moves_up_to_the_next_guess_or_stop(stop, monkeypa
 
 
 def test_the_loss_is_least_at_the_teachers_risks_and_choice():
-    algorithm, data = taught(12, **{"learning.win_weight": 0, "learning.batch_size": 64})
+    algorithm, data = taught(20, **{"learning.win_weight": 0, "learning.batch_size": 64})
     batch = data.next_batch()
     row = int(
         ((batch.notes["choice"] > 0.1).sum(dim=1) * (batch.notes["risk"].sum(1) > 0)).argmax()

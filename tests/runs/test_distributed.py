@@ -28,6 +28,7 @@ def finish(process):
     return process.returncode, err
 
 
+@pytest.mark.slow
 def test_two_processes_have_their_own_games_share_validation_and_resume():
     status, err = finish(start("train", CONFIG, *flags(SETTINGS), "--run", "whole"))
     assert status == 0 and "Warning" not in err, err
@@ -74,6 +75,7 @@ assert ends[0].equal(ends[1])
 """
 
 
+@pytest.mark.slow
 def test_a_plain_trainer_saves_and_resumes_both_processes():
     settings = TINY["minesweeper-dqn"] | {"validation.games": 1}  # none for the second process
     Path("script.py").write_text(SCRIPT.replace("SETTINGS", repr(settings)))

@@ -54,7 +54,7 @@ def assert_same_run(config, first, second):
     assert same(bests[0]["weights"], bests[1]["weights"])
 
 
-@pytest.mark.parametrize("config", TINY)
+@pytest.mark.parametrize("config", [x for x in TINY if x != "gym-dqn"])  # which starts new episodes
 def test_ctrl_c_then_the_printed_command_equals_an_unbroken_run(config, gridq, monkeypatch):
     command = ["train", config, *flags(TINY[config]), "--steps", 20]
     assert gridq(*command, "--run", "whole")[0] == 0

@@ -187,6 +187,7 @@ def test_the_environment_takes_a_grid():
         ("sudoku-hindsight", "6x6"),
     ],
 )
+@pytest.mark.slow
 def test_a_run_on_other_grids_resumes_bit_for_bit(config, grid):
     steady = {"game.grid": grid, "learning.schedule": "constant", "validation.givens": 0}
     settings = TINY[config] | steady | {"exploration.random_start": 0, "exploration.random_end": 0}

@@ -152,6 +152,7 @@ def test_self_play_trains_without_a_solver_or_a_generated_grid(monkeypatch):
         other.data.next_batch()
 
 
+@pytest.mark.slow
 def test_a_short_conv_run_learns_the_rules_and_its_score_climbs():
     small = {"network.rounds": 2, "learning.batch_size": 16, "replay.games": 8, "game.pool": 200}
     small |= {"network.channels": 8}
@@ -162,20 +163,11 @@ def test_a_short_conv_run_learns_the_rules_and_its_score_climbs():
     assert gridq.evaluate(run.folders.last, games=4)["mean_refused_moves"] < 5  # chance gives 60
 
 
-def test_a_short_self_play_run_picks_digits_that_fit():
-    small = {"network.rounds": 2, "network.free_rounds": 0, "game.pool": 200}
-    small |= {"play.focus": 0}  # so that Q alone picks the move
-    small |= {"replay.games": 12, "learning.batch_size": 12, "replay.learning_starts": 300}
-    run = gridq.train("sudoku-selfplay", QUICK | small | {"steps": 80})
-    rng = np.random.default_rng(1)  # not the agents' seed
-    grids = np.stack([generator.full_board(rng) for _ in range(100)])
-    boards = (grids * (rng.random(grids.shape) < 0.45)).reshape(-1, 9, 9)
-
-    def right(agent):
-        cell, digit = np.divmod(gridq.load_agent(agent).act(boards), 9)
-        return (grids[np.arange(100), cell] == digit + 1).mean()
-
-    assert right("sudoku-random") < 0.5 and right(run.folders.last) > 0.6
+@pytest.mark.slow
+def test_a_short_self_play_run_completes_boards():
+    run = gridq.train("sudoku-selfplay", QUICK | {"steps": 400})
+    assert gridq.evaluate("sudoku-random", games=30)["wins"] == 0
+    assert gridq.evaluate(run.folders.last, games=30)["win_rate"] > 0.5
 
 
 def test_the_bounded_loss_by_hand(monkeypatch):
@@ -197,8 +189,10 @@ def test_the_shipped_conv_gives_q_in_reward_units():
     right, board[0, 0] = board[0, 0] - 1, 0
     values = gridq.load_agent("sudoku-conv").values(board[None])[0]
     assert values.argmax() == right and values[right] == pytest.approx(999, abs=50)
-    # A refusal costs 101 and leaves the winning move to be made.
-    assert values[right + 1] == pytest.approx(-101 + 0.95 * 999, abs=60)
+    # A refusal costs 101 and leaves the winning move to be made. Advantage learning, at 0.6,
+    # widens that gap up to 1 / (1 - 0.6) times.
+    gap = 999 - (-101 + 0.95 * 999)
+    assert 0.9 * gap < values[right] - values[right + 1] < gap / (1 - 0.6)
 
 
 def test_the_focus_is_the_log_of_the_chance_that_two_boards_agree():

@@ -66,12 +66,14 @@ def load_run(
     before = saved_recipe(saved, folders.last)
     # The run's own settings rule. What a user's file sets must still agree with them, but a
     # shipped config, or the one that the file extends, may have moved on with a release.
-    keys = {"kind", *config.written} - {*saved["resume"]["overridden"]}
+    given = {*saved["resume"]["overridden"]}
+    given |= {"game.extra_mines"} if "game.board" in given else set()  # which a board sets to 0
+    keys = {"kind", *config.written} - given
     written = {} if config.shipped else flatten(config.settings)
     written = {key: value for key, value in written.items() if key in keys}
     old = flatten(before.model_dump())
     if "stages" in written:  # less what the run's first command held in all of them
-        held = {key: old[key] for key in saved["resume"]["overridden"] if key in old}
+        held = {key: old[key] for key in given if key in old}
         written["stages"] = chosen_over(config.settings, held)["stages"]
     recipe = make_recipe(chosen_over(with_overrides(before.model_dump(), written), overrides))
 

@@ -66,7 +66,7 @@ class TableLoop:
         self.signals.give_up_at_once()
         games, own = self.play(self.run.recipe), self.stage.on_own_boards()
         result = figures([games.outcomes])
-        result |= figures([self.play(own).outcomes], "own") if own else {}
+        result |= figures([self.play(own).outcomes], "val-own") if own else {}
         self.signals.defer()
         self.monitor.validated(games, result)
         self.saver.after_validation({"weights": self.training.weights()}, result["val/win_rate"])

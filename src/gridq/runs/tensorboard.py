@@ -80,7 +80,7 @@ def _charts(recipe: Recipe, stage: Recipe) -> dict[str, str]:
     titles = {f"val/{tag}": f"{name} on {recipe.boards()}" for tag, name in VALIDATED.items()}
     titles |= {f"train/{tag}": f"{x} on {stage.training_boards()}" for tag, x in TRAINED.items()}
     if isinstance(stage, PlainRecipe) and (own := stage.on_own_boards()):
-        titles |= {f"own/{tag}": f"{name} on {own.boards()}" for tag, name in VALIDATED.items()}
+        titles |= {f"val-own/{tag}": f"{x} on {own.boards()}" for tag, x in VALIDATED.items()}
     return {tag: f"scores-{recipe.game_name}/{title}" for tag, title in titles.items()}
 
 

@@ -1,6 +1,6 @@
 """Start or resume a run, from a config to its checkpoints.
 
-Nothing here imports torch until the settings have been checked.
+Nothing here imports Lightning until the settings have been checked.
 """
 
 from __future__ import annotations

@@ -15,10 +15,10 @@ from gridq.config.stages import stages_of
 from gridq.display.progress import say
 from gridq.errors import InputError
 from gridq.learning.build import checks
+from gridq.learning.build.warm_start import layers_of, misshapen, sizes_needed, start_from
 from gridq.learning.choosing import algorithm_class
 from gridq.learning.data import ReplayData
 from gridq.learning.module import QLearner
-from gridq.learning.build.warm_start import layers_of, misshapen, sizes_needed, start_from
 from gridq.seeds import derive_seed
 from gridq.settings import NeuralRecipe, Recipe
 

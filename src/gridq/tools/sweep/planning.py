@@ -81,7 +81,9 @@ def _retuned(config: ConfigFile, begun: Begun) -> SavedRun | None:
     """A run of the sweep, that may have begun before an upgrade changed its config."""
     today = shipped_digest(config)
     runs = chain(*begun.values()) if config.shipped or config.parent else ()
-    return next((run for run in runs if run.origin.get("shipped") != today), None)
+    older = [run for run in runs if run.origin.get("shipped") != today]
+    # A run that took its settings from such a one has no record of what the sweep chose.
+    return max(older, key=lambda run: len(run.saved["overridden"]), default=None)
 
 
 def _trials(
@@ -156,7 +158,7 @@ def _inherited(
     chosen = {key: today[key] for key in (*theirs, *config.written) if key in today}
     # A board that the sweep chose then keeps the range of mines that it had then.
     mines = {key: saved[key] for key in saved.keys() & {"game.extra_mines"}}
-    mines = mines if "game.board" in run.saved["overridden"] else {}
+    mines = mines if runs or "game.board" in theirs else {}
     whole = chosen_over(with_overrides(kept, chosen), mines | settings)
     return config._replace(settings=whole, written=(*config.written, *settings))
 
