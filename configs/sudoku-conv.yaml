@@ -6,7 +6,7 @@ log_every: 25
 # Random play never earns the 1,000 for a full board, so games start from partly filled ones.
 game: {rules: reference, start: practice, pool: 1000, nearly_empty: 0.4}
 network: {name: conv, channels: 16, rounds: 4, fit: true}
-values: {squash: 20, advantage: 0.6}
+values: {advantage: 0.6}
 imitation: {weight: 16, batch_size: 12}
 learning:
   optimizer: muon

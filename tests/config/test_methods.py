@@ -16,29 +16,31 @@ from gridq.config.recipes import explained_settings, find_config, recipe_for, sh
 
 SMALL_GRID = {"game.grid": "4x4/diagonal", "game.time_limit": 14, "validation.givens": 0}
 BUSY = {"steps": 6, "learning.batch_size": 16, "replay.learning_starts": 40, "validation.times": 1}
+BUSY |= {"learning.learning_rate": 0.05}  # so that a few steps tell the moves apart
+TARGET = {"learning.target_update_interval": 3, "learning.n_steps": 1}
 UNSURE = {"exploration.sure_risk": 0.3}
+WIDER = {"network.channels": 12}  # with 8, a new network rates all cells alike
 EACH_METHOD = {
-    "minesweeper-tabular": {"steps": 100, "game.board": "4x4/2", "validation.board": "4x4/2"},
-    "minesweeper-dqn-plain": BUSY | {"exploration.random_start": 0.6},
-    "minesweeper-dqn": BUSY | UNSURE | {"game.board": "4x4/1"},
+    "minesweeper-tabular": {"steps": 100, "game.board": "4x4/2", "validation.board": "4x4/2"}
+    | {"game.rewards.safe": 1},  # or the best next value is nearly always 0
+    "minesweeper-dqn-plain": BUSY | TARGET | WIDER | {"exploration.random_start": 0.6},
+    "minesweeper-dqn": BUSY | UNSURE | WIDER | {"steps": 12},
     "minesweeper-hindsight": BUSY | UNSURE,
     "minesweeper-hindsight-adviser": BUSY | {"game.board": "3x3/2", "game.extra_mines": 1},
-    "gym-dqn": BUSY
-    | {
-        "learning.target_update_interval": 3,
-        "learning.n_steps": 1,
-        "learning.loss": "mse",
-        "learning.learning_rate": 0.3,
-    },
-    "sudoku-dqn": BUSY | SMALL_GRID,
+    "gym-dqn": BUSY | TARGET | {"learning.loss": "mse", "learning.learning_rate": 0.3},
+    "sudoku-dqn": BUSY | SMALL_GRID | TARGET | {"game.forced_moves": 0.1, "game.time_limit": 16},
     "sudoku-selfplay": BUSY | SMALL_GRID,
-    "sudoku-conv": BUSY | SMALL_GRID | {"replay.learning_starts": 400, "replay.buffer_size": 400},
+    "sudoku-conv": BUSY
+    | SMALL_GRID
+    | TARGET
+    | {"replay.learning_starts": 400, "replay.buffer_size": 400},
     "sudoku-conv --method squashed": {"method": "squashed"},
     "sudoku-hindsight": BUSY | {"game.grid": "6x6"},
 }
 EACH_METHOD["sudoku-conv --method squashed"] |= EACH_METHOD["sudoku-conv"]
 # These say where a run trains, and what it shows and keeps. Other tests hold them.
 HOUSEKEEPING = ("threads", "log_every", "trainer.", "validation.keep", "validation.puzzles")
+HOUSEKEEPING += ("validation.games", "method")  # one method may have another as a special case
 OTHER_VALUES = {
     "game.board": ["3x4/2"],
     "validation.board": ["3x4/2"],
@@ -55,6 +57,9 @@ OTHER_VALUES = {
     "replay.learning_starts": [4],
     "learning.max_grad_norm": [1e-4],
     "learning.target_update_interval": [2, 0],
+    "exploration.fraction": [0.01, 1.0],
+    "learning.tau": [0.01],
+    "lessons.later_looks": [0],
     "play.sure_risk": [0.5],
     "play.opening": [200, 0],
 }
@@ -63,8 +68,6 @@ OTHER_VALUES = {
 def other_values(key, value, field):
     if key in OTHER_VALUES:
         return OTHER_VALUES[key]
-    if key == "method":
-        return [name for kind in ("minesweeper", "sudoku") for name in methods_of(kind)]
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, str):
@@ -81,7 +84,10 @@ def outcome(config, settings):
     agent, saved = gridq.load_agent(run.folders.last), checkpoints.load(run.folders.last)
     task = run.recipe.task("test")
     played = task.play(agent, range(4))
-    values = [cell.value for row in next(task.replay(agent, 0)).cells for cell in row]
+    values = [cell.value for x in task.replay(agent, 0) for row in x.cells for cell in row]
+    if agent.game == "sudoku":  # as on a puzzle, where it thinks for longer
+        grid = run.recipe.grid
+        values += [*agent.values(np.diag(np.arange(grid.size))[None], grid=grid)[0]]
     return [saved["weights"], saved["history"], played, np.array(values, float).tobytes()]
 
 
@@ -113,6 +119,11 @@ def test_the_configs_of_that_test_cover_every_method():
     recipes = [recipe_for(find_config(x.split()[0]), EACH_METHOD[x])[0] for x in EACH_METHOD]
     kinds = ("minesweeper", "minesweeper-table", "sudoku", "gym")
     assert {(x.kind, x.method) for x in recipes} == {(k, m) for k in kinds for m in methods_of(k)}
+
+
+def test_a_masked_sudoku_under_the_reference_rules_survives_a_board_with_no_legal_move():
+    settings = TINY["sudoku-conv"] | EACH_METHOD["sudoku-conv"] | {"learning.mask_actions": True}
+    assert gridq.train("sudoku-conv", settings).progress.steps == 6
 
 
 @pytest.mark.parametrize(

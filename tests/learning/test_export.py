@@ -82,8 +82,9 @@ class OneSize(nn.Linear):
 
 
 def test_a_users_network_of_one_size_is_exported():
+    tiny = {key: x for key, x in TINY["minesweeper-dqn"].items() if not key.startswith("network")}
     settings = {"steps": 1, "game.board": "5x5/3", "validation.board": "5x5/3"}
-    run = gridq.train("minesweeper-dqn", TINY["minesweeper-dqn"] | settings, network=OneSize)
+    run = gridq.train("minesweeper-dqn", tiny | settings, network=OneSize)
     gridq.export(run.folders.best, "a.pt2", network=OneSize)
     inputs = torch.full((3, 5, 5), -1, dtype=torch.int8), torch.full((3,), 3)
     agent = gridq.load_agent(run.folders.best, network=OneSize)

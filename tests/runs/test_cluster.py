@@ -43,7 +43,9 @@ def until(condition):
 
 
 def has_saved():
-    return any(Path().glob("checkpoints/*/*/last.ckpt"))
+    """After some training, and not just round the validation at move 0."""
+    files = Path().glob("checkpoints/*/*/last.ckpt")
+    return any(checkpoints.load(file)["progress"]["steps"] for file in files)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import sys
 import weakref
 from pathlib import Path
 
+import pytest
 import torch
 import torch.distributed as dist
 from helpers import TINY, flags, last, same, start, wait_for

@@ -73,7 +73,9 @@ class SudokuGames:
         return (self.state["board"],)
 
     def legal(self, observation: Observation) -> Tensor:
-        return self.layout.options(observation[0], overwrite=not self.strict).legal
+        legal = self.layout.options(observation[0], overwrite=not self.strict).legal
+        # Under the reference rules a board with no legal move goes on, and refuses them all.
+        return legal if self.strict else legal | ~legal.any(dim=1, keepdim=True)
 
     def step(self, action: Tensor) -> Step:
         """Play one action per game. It reveals whether that was "refused", the "board" that it

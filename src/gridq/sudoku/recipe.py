@@ -93,12 +93,16 @@ class SudokuRecipe(NeuralRecipe):
         game, name = self.game, self.network.name
         sizes = "network.channels", "network.rounds", "network.fit"
         refusals = (f"game.rewards.{x}" for x in ("out_of_range", "line_clash", "box_clash"))
+        practice = game.start == "practice"  # such games have no givens
+        always_cut = practice and game.rules == "reference" and game.time_limit >= TIME_LIMIT
         return super().unused() | needing(
             (name != "reference", "network.name conv or constraint", *sizes),
             (name == "constraint", "network.name constraint", "network.free_rounds", "play.rounds"),
             (name != "conv", "another network than conv", "network.dueling"),
             (game.start != "empty", "another game.start than empty", "game.pool"),
-            (game.start == "practice", "game.start practice", "game.nearly_empty"),
+            (practice, "game.start practice", "game.nearly_empty"),
+            (not practice, "another game.start than practice", "game.rewards.out_of_range"),
+            (not always_cut, "games that are not cut short", "game.rewards.time_out"),
             (game.start != "puzzles", "another game.start than puzzles", "validation.givens"),
             (game.puzzles, "game.puzzles", "validation.puzzles"),
             (not self.learning.mask_actions, "learning.mask_actions false", *refusals),

@@ -17,7 +17,7 @@ from gridq.learning.dqn import Head
 from gridq.learning.policy import of_moves
 from gridq.protocols import Batch, Observation, Output, Step, Training
 from gridq.scales import Squashed, widened
-from gridq.settings import Learning, Loss, fixed
+from gridq.settings import Learning, Loss, fixed, needing
 from gridq.sudoku.constraints import layout_on
 from gridq.sudoku.grid import Grid
 from gridq.sudoku.methods.squashed import OnLogScale, SquashedHead
@@ -48,6 +48,12 @@ class Bounded(OnLogScale):
                 "and a cost for a refusal. For another game, add --method squashed"
             )
         return self
+
+    def unused(self) -> dict[str, str]:
+        return super().unused() | needing(
+            (self.learning.algorithm, "your own algorithm, whose units it sets", "values.squash"),
+            (False, "the method squashed, as no share is below 0", "game.rewards.time_out"),
+        )
 
     def make_head(self) -> Head:
         advantage, gamma = self.values.advantage, self.learning.gamma
