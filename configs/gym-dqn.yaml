@@ -10,8 +10,9 @@ learning:
   gamma: 0.99
   n_steps: 6
   target_update_interval: 10
+  double_dqn: true
   average: 0.01
   max_grad_norm: 10.0
 replay: {games: 32, buffer_size: 30000, learning_starts: 1000}
-exploration: {random_start: 1.0, random_end: 0.005, fraction: 0.25, hold: 8}
+exploration: {random_start: 1.0, random_end: 0.015, fraction: 0.25, hold: 8}
 validation: {times: 5, games: 20}
