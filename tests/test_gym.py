@@ -153,6 +153,19 @@ def _for_own_trainer(settings):
     }
 
 
+def test_a_stage_cannot_change_the_environment_whatever_the_command_names():
+    Path("two.yaml").write_text("extends: gym-dqn\nstages: [{steps: 1, game: {env: Acrobot-v1}}]")
+    with pytest.raises(InputError, match="stage 1 cannot change"):
+        package.train("two.yaml", env="CartPole-v1")
+
+
+def test_a_random_move_is_held_for_so_many_moves():
+    _, data = package.build("gym-dqn", {"exploration.hold": 5}, env=Counter)
+    data.build(torch.device("cpu"), 0)
+    moves = torch.stack([data.random_moves(torch.ones(32, 50, dtype=bool)) for _ in range(200)])
+    assert (moves[1:] != moves[:-1]).float().mean() == pytest.approx(1 / 5, abs=0.02)
+
+
 def test_your_own_trainer_and_algorithm():
     class Hopeful(DQN):
         def target(self, batch):

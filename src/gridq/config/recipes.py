@@ -16,7 +16,7 @@ from gridq.config.parsing import (
     validate,
     with_overrides,
 )
-from gridq.config.stages import Kind, stages_of, written_out
+from gridq.config.stages import RUNS_OWN, Kind, stages_of, written_out
 from gridq.display.progress import say
 from gridq.errors import InputError, unknown
 from gridq.games import all_games, named_agents
@@ -109,7 +109,8 @@ def chosen_over(settings: dict[str, Any], chosen: dict[str, Any]) -> dict[str, A
         scaled = chosen.keys() & BUDGET and all(x.keys() & BUDGET for x in chosen["stages"])
         chosen = chosen | {"stages": list(map(exact, stages))} | ({} if scaled else total)
     elif stages := flat.get("stages", []):
-        held = exact(chosen).keys() - BUDGET
+        # What no stage may change stays there, to be refused.
+        held = {key for key in exact(chosen).keys() - BUDGET if not key.startswith(RUNS_OWN)}
         flat["stages"] = [{key: x for key, x in each.items() if key not in held} for each in stages]
     return with_overrides(with_overrides({}, flat), exact(chosen))
 

@@ -29,7 +29,8 @@ class FlatEnv:
             spec = gymnasium.spec(name)  # `make` would import the module of a "module:Id"
         except gymnasium.error.Error as error:
             advice = "give --env ID, MODULE:ID or FILE.py:CLASS"
-            raise InputError(f"{name} is not registered, so {advice}. {error}") from error
+            why = "" if name.startswith("own/") else f" {error}"
+            raise InputError(f"{name} is not registered, so {advice}.{why}") from error
         self.name, self.limit = name, max_moves or spec.max_episode_steps or MOST_MOVES
         try:
             self.env = gymnasium.make(spec, self.limit, disable_env_checker=True)

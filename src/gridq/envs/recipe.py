@@ -75,7 +75,10 @@ class GymRecipe(NeuralRecipe):
         except InputError:
             raise
         except Exception as error:
-            raise InputError(f"{env.name} fails in reset or its first step: {error!r}") from error
+            raise InputError(
+                f"{env.name} fails in reset or its first step: {error!r}. As in Gymnasium 1.0, "
+                "reset gives 2 values and step 5, and the info of both has any action_mask"
+            ) from error
         sizes = {"inputs": env.inputs, "actions": env.actions}
         return self.model_copy(update={"game": self.game.model_copy(update=sizes)})
 

@@ -38,18 +38,18 @@ class ReplayData(LightningDataModule):
         super().__init__()
         self.recipe, self.epoch = recipe, epoch
         self.place: tuple[torch.device, int] | None = None  # the device and the process's rank
-        self.progress = 0.0  # the share of the stage that is over
+        self.progress = 0.0  # the share of the stage that is over, which a callback sets
         self.moves_ahead = 0  # how many of its game's next moves come with each sample
         self.replays = True  # false for an on-policy learner, which keeps its own rollouts
         self.moves: Any = 0
-        self.episodes: Any = 0  # below 0 for a run that began before they were counted
+        self.episodes: Any = 0  # a checkpoint that has no such count makes it negative
         self.begin_stage(0)
 
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
         place = self.trainer.strategy.root_device, self.trainer.global_rank
         if stage == "fit" and place[0].type == "cpu":
-            distrust_counted_cards()
+            distrust_counted_cards()  # a busy GPU must not stop a run on the CPU
         if stage == "fit" and place != self.place:  # a second `fit` goes on with the same replay
             self.build(*place)
 
@@ -66,7 +66,8 @@ class ReplayData(LightningDataModule):
 
     def begin_stage(self, number: int) -> None:
         """Each stage has its own `settings`, games and replay."""
-        self.stage, self.settings = number, stages_of(self.recipe)[: number + 1][-1]
+        stages = stages_of(self.recipe)
+        self.stage, self.settings = number, stages[min(number, len(stages) - 1)]
         self.memory: dict[str, Tensor] = {}  # for a method's own tensors, such as its won boards
         self._games: Games | None = None
         if self.place:
@@ -106,7 +107,7 @@ class ReplayData(LightningDataModule):
         fresh, hold = self.noise(*shape), self.settings.exploration.hold
         if hold == 1:
             return fresh
-        key = f"{name} {shape}"  # a later stage may have more games
+        key = f"{name} {shape}"  # an algorithm may also ask for a replayed batch
         renewed = self.noise(len(fresh), *[1] * (fresh.ndim - 1)) < 1 / hold
         self.memory[key] = torch.where(renewed, fresh, self.memory.get(key, fresh))
         return self.memory[key]
@@ -154,7 +155,7 @@ class ReplayData(LightningDataModule):
         )
         self.generator.manual_seed(own)
         # Networks draw from the global generators. The CPU's is the same in all processes, so that
-        # all draw the same number of rounds and none waits for a slower one.
+        # a network of random depth is equally deep in all, and none waits for a slower one.
         torch.default_generator.manual_seed(shared + 1)
         if self.generator.device.type == "cuda":
             torch.cuda.manual_seed(own + 1)
@@ -176,6 +177,7 @@ class ReplayData(LightningDataModule):
         return self._varied(batch)._replace(following=following)
 
     def _varied(self, batch: Batch) -> Batch:
+        """Flipped or rotated, if the game allows."""
         return self.games.vary(batch, self.batches) if self.settings.replay.augment else batch
 
     def train_dataloader(self) -> "Epoch":
@@ -202,7 +204,7 @@ class ReplayData(LightningDataModule):
         on_cpu = trainer.strategy.root_device.type == "cpu"
         return BoardGroups(board_groups(games, trainer.global_rank, trainer.world_size, on_cpu))
 
-    test_dataloader = val_dataloader
+    test_dataloader = val_dataloader  # the same numbers, which name other boards in a test
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, index: int) -> Any:
         return batch  # it was drawn there

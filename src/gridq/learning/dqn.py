@@ -1,10 +1,9 @@
 """Deep Q-learning. Every network that learns from rewards, in any game, is trained by `DQN`.
 
-It has four parts. This file holds the textbook's choice of each, and a method may give others.
+It has three parts. This file holds the textbook's, and a config's `method` may give others.
 
 head: what the network's outputs mean, and so the loss.
 explorer: how moves are ranked and played in training.
-backup: what the next position is worth.
 lessons: what else is learned from the same games.
 """
 
@@ -58,7 +57,7 @@ class DQN(Algorithm):
             self.target_network = deepcopy(unwrapped(self.network)).requires_grad_(False)
 
     def explore(self, observation: Observation, allowed: Tensor) -> Choice:
-        """Epsilon-greedy among the `allowed`, with a note of each `observation`'s value."""
+        """`Algorithm.epsilon_greedy` among the `allowed`. It notes each `observation`'s value."""
         seen = self.assess(self.network, observation, allowed)
         action, notes = self.explorer.choose(seen, allowed, self.epsilon_greedy, self.data)
         return Choice(action, notes | {"value": self.backup(seen.q, seen.ranks)})
@@ -71,7 +70,10 @@ class DQN(Algorithm):
         self.lessons.watch(observation, step, self.data)
 
     def target(self, batch: Batch) -> Tensor:
-        """The Bellman equation: Q for the moves in `batch`, in reward units, (batch,)."""
+        """The Bellman equation: Q for the moves in `batch`, in reward units, (batch,).
+
+        `batch.discount` is gamma ** n_steps, or 0 where the game ended.
+        """
         return batch.reward + batch.discount * self.q_head.bounded(self.next_value(batch))
 
     def next_value(self, batch: Batch) -> Tensor:
@@ -83,7 +85,8 @@ class DQN(Algorithm):
         value = batch.next_notes["value"]  # older, but it saves a forward pass
         if batch.cut is None:
             return value
-        return torch.where(batch.cut, self.estimate(after), value)  # a new game's note followed
+        # After a game that was cut short, the stored value is that of the next game's start.
+        return torch.where(batch.cut, self.estimate(after), value)
 
     def estimate(self, after: Observation) -> Tensor:
         """The worth of each position, by the target network if there is one: (batch,)."""
@@ -196,11 +199,11 @@ class Head:
         return self.join(output, observation).float()
 
     def bounded(self, value: Tensor) -> Tensor:
-        """The (batch,) worth of next positions, held within the rules' limits if it could stray."""
+        """The (batch,) worth of next positions. Another head may hold it within limits."""
         return value
 
     def clip(self, target: Tensor, batch: Batch) -> Tensor:
-        """(batch,): the nearest targets that the outputs can express."""
+        """(batch,): the nearest targets that the outputs can express, which here are any."""
         return target
 
     def loss(self, output: Output, batch: Batch, target: Tensor, data: Training) -> Tensor:
@@ -261,7 +264,7 @@ class Lessons:
     """Nothing is learned but Q."""
 
     moves_ahead = 0
-    needs_fits = False
+    needs_fits = False  # whether it reads `Output.fits`
 
     def watch(self, observation: Observation, step: Step, data: Training) -> None:
         """Called after each turn of the training games."""

@@ -78,7 +78,7 @@ class QLearner(LightningModule):
         self.algorithm.updates += 1
 
     def configure_optimizers(self) -> Any:
-        """The optimiser and its schedule. A subclass that asks gets the optimiser alone."""
+        """The optimiser and its schedule. A subclass that overrides this gets no schedule."""
         optimizer = optimizers.optimizer_for(self)
         if type(self).configure_optimizers is not QLearner.configure_optimizers:
             return optimizer

@@ -79,7 +79,8 @@ def _sizes(program: torch.export.ExportedProgram, how: Program, custom: bool) ->
     """In words. A user's network may halve the board or the like, so its program is tried."""
     boards, *rest = how.example
     if not how.any_size:
-        return f"only inputs of size {'x'.join(map(str, boards.shape[1:]))}"
+        sizes = ("x".join(map(str, part.shape[1:])) for part in how.example if part.ndim > 1)
+        return f"only inputs of size {' and '.join(sizes)}"
     run, sides = program.module(), []
     for side in range(1, MOST_TRIED + 1) if custom else ():
         with suppress(Exception):

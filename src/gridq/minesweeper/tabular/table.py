@@ -1,4 +1,9 @@
-"""The reference Q-table, in plain Python. docs/specification.md says the same in words."""
+"""The reference Q-table, in plain Python. docs/specification.md says the same in words.
+
+A state is the 3x3 window round any square that has a hidden neighbour. Its key is its nine cells,
+as in "0.0.-1.1.1.-1.E.E.-1": E is hidden, and -1 is off the board. A `State` is that key, and where
+the nine cells are on the board. The best window is always taken, and only the cell is explored.
+"""
 
 import random
 from collections.abc import Sequence
@@ -30,7 +35,7 @@ def argmax(values: list[float], rng: random.Random) -> int:
 class QTable:
     """The table, how it learns and how it plays."""
 
-    # These are fixed in the reference, and settings in `TunedTable`.
+    # These are fixed in the reference, and settings in tuned.py.
     side, symmetries, start_value = 3, False, 0.0
     rewards = DEFAULT_REWARDS  # a record only, for those who read the values
 

@@ -6,7 +6,10 @@ from torch import Tensor, nn
 
 
 class ReferenceNetwork(nn.Module):
-    """596,592 parameters, with TensorFlow's initial weights and batch-norm constants."""
+    """596,592 parameters, with TensorFlow's initialiser and batch-norm constants.
+
+    The `dueling` head is an option of ours, which the original lacks.
+    """
 
     def __init__(self, dueling: bool = False) -> None:
         super().__init__()
@@ -24,7 +27,7 @@ class ReferenceNetwork(nn.Module):
                 nn.init.zeros_(layer.bias)
 
     def forward(self, boards: Tensor) -> Tensor:
-        """(batch, 9, 9) digits -> (batch, 729) Q-values."""
+        """(batch, 9, 9) digits -> (batch, 729) Q-values, at row * 81 + column * 9 + digit - 1."""
         x = boards[..., None] == torch.arange(1, 10, device=boards.device)
         x = x.permute(0, 3, 1, 2).float()  # digits as channels
         x = F.relu(self.columns(x))  # (batch, 9, 1, 9)
