@@ -20,6 +20,7 @@ IMAGES = ROOT / "docs" / "images"
 SEEDS, BOARD, GAMES = range(11, 21), "5x5/3", 1000
 SHARED = {"validation.board": BOARD, "validation.games": 100, "validation.times": 10}
 SMALL = {"game.board": BOARD, "game.extra_mines": 0}
+SCOUTING = {"exploration.sure_risk": 0.03, "exploration.scout_chance": 0.35}  # for small boards
 # At a discount of 1, the true Q is known.
 TEXTBOOK = SMALL | {"learning.gamma": 1, "learning.target_update_interval": 50}
 TEXTBOOK |= {"steps": 1200, "network.channels": 16}
@@ -28,7 +29,7 @@ SWEEPS: dict[str, tuple[str, dict[str, Any]]] = {
     "tuned": ("minesweeper-tabular-tuned", {}),
     "wide": ("minesweeper-tabular-tuned", {"table.window": 5}),
     "network": ("minesweeper-dqn-5x5", {"steps": 1600}),
-    "default": ("minesweeper-dqn", SMALL),
+    "default": ("minesweeper-dqn", SMALL | SCOUTING | {"steps": 3200}),
     "plain": ("minesweeper-dqn-textbook", TEXTBOOK | {"learning.double_dqn": False}),
     "double": ("minesweeper-dqn-textbook", TEXTBOOK | {"learning.double_dqn": True}),
 }

@@ -1,8 +1,8 @@
 # Learns from rewards alone, with several clicks a look and Q in two factors. See docs/agents.md.
 kind: minesweeper
 method: two_factor
-steps: 3200
-game: {board: 8x8/9, extra_mines: 7}
+steps: 2300
+game: {board: 10x10/14, extra_mines: 12}
 network: {channels: 32, rounds: 3, free_rounds: 4, win_value: true, win_head: true}
 learning:
   optimizer: muon
@@ -14,6 +14,6 @@ learning:
   win_weight: 1
 lessons: {later_looks: 12}
 replay: {games: 32, buffer_size: 4000}
-exploration: {temperature: 0.06, sure_risk: 0.03, scouts: 0.3}
+exploration: {temperature: 0.06, sure_risk: 0.015, scouts: 0.3, scout_chance: 0.2}
 play: {sure_risk: 0.002, rounds: 10, symmetries: true, views: 2}
-validation: {times: 5, games: 500}
+validation: {times: 10, games: 200}

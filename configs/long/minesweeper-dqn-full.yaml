@@ -1,10 +1,12 @@
-# The recipe of the shipped minesweeper-dqn: a default run, and then three stages.
+# The recipe of the shipped minesweeper-dqn: from small boards to large ones, and briefly back.
 extends: minesweeper-dqn
 log_every: 200
 play: {sure_risk: 0.002}
 validation: {times: 16, games: 300, keep: last}
 stages:
   - steps: 3200
+    game: {board: 8x8/9, extra_mines: 7}
+    exploration: {sure_risk: 0.03, scout_chance: 0.35}
   - steps: 27000
     game: {board: 11x11/16, extra_mines: 12}
     network: {free_rounds: 10}
