@@ -143,6 +143,19 @@ def test_tensorboard_has_the_shared_tags_against_moves(config, extra):
     assert curve(config, "a", "val/win_rate")[-1][0] == run.progress.moves > 20
 
 
+def test_runs_share_a_leading_chart_only_if_they_share_its_boards():
+    def charts(run, settings):
+        train("minesweeper-tabular", TINY["minesweeper-tabular"] | {"steps": 20} | settings, run)
+        tags = events("minesweeper-tabular", run).PluginTagToContent("scalars")
+        return sorted(tag for tag in tags if tag.startswith("scores-"))
+
+    small, large = charts("a", {}), charts("b", {"game.board": "7x7/5"})
+    shared = [tag.split(maxsplit=1)[1] for tag in small if tag in large]
+    beginner = "on 9x9\N{DIVISION SLASH}10, safe first click"
+    assert shared == [f"win rate {beginner}", f"score {beginner}"] and small[0] == large[0]
+    assert "win rate on 5x5" in small[1] and all(tag.count("/") == 1 for tag in small)
+
+
 def test_a_time_budget_stretches_the_schedules(monkeypatch):
     """By a clock on which every step takes one second."""
     now = [0.0]

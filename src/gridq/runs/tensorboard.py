@@ -23,8 +23,14 @@ from gridq.settings import PlainRecipe, Recipe
 LIBRARIES = ("gridq", "torch", "lightning", "torchmetrics", "numpy", "numba", "tensorboard")
 # These are written again under "scores-GAME", which sorts first, so that TensorBoard opens on them.
 # Each title names its boards and rules, so only runs that can be compared share a chart.
-VALIDATED = {"cells_filled": "1 cells filled", "win_rate": "2 win rate", "score": "3 score"}
-TRAINED = {"cells_filled": "4 training cells filled", "score": "5 training score"}
+LEADING: tuple[str, ...] = (
+    "val/cells_filled",
+    "val/win_rate",
+    "val-own/win_rate",
+    "val/score",
+    "val-own/score",
+)
+LEADING += ("train/cells_filled", "train/score")
 
 
 class EventFile:
@@ -77,11 +83,17 @@ class EventFile:
 
 def _charts(recipe: Recipe, stage: Recipe) -> dict[str, str]:
     """For each tag that is written again, its chart's title."""
-    titles = {f"val/{tag}": f"{name} on {recipe.boards()}" for tag, name in VALIDATED.items()}
-    titles |= {f"train/{tag}": f"{x} on {stage.training_boards()}" for tag, x in TRAINED.items()}
+    boards = {"val": recipe.boards(), "train": stage.training_boards()}
     if isinstance(stage, PlainRecipe) and (own := stage.on_own_boards()):
-        titles |= {f"val-own/{tag}": f"{x} on {own.boards()}" for tag, x in VALIDATED.items()}
-    return {tag: f"scores-{recipe.game_name}/{title}" for tag, title in titles.items()}
+        boards["val-own"] = own.boards()
+    titles = {}
+    for place, tag in enumerate(LEADING, start=1):
+        group, figure = tag.split("/")
+        # A chart hides what comes before the last real slash of its title.
+        where = boards.get(group, "").replace("/", "\N{DIVISION SLASH}")
+        what = "training " * (group == "train") + figure.replace("_", " ")
+        titles[tag] = f"scores-{recipe.game_name}/{place} {what} on {where}"
+    return titles
 
 
 def _columns(run: Run) -> dict[str, Any]:
