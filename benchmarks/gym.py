@@ -84,7 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environments", nargs="+", choices=ENVIRONMENTS, default=ENVIRONMENTS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13, 14, 15])
-    parser.add_argument("--their-seeds", nargs="+", type=int, default=[11, 12, 13])
+    parser.add_argument("--their-seeds", nargs="+", type=int, default=[11, 12])
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     print(hardware())

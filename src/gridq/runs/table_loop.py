@@ -10,7 +10,7 @@ from gridq.protocols import PlainTraining
 from gridq.runs.monitor import Monitor
 from gridq.runs.saver import SAVE_SECONDS, Saver
 from gridq.runs.signals import Signals
-from gridq.settings import PlainRecipe, Recipe
+from gridq.settings import PlainRecipe
 
 
 class TableLoop:
@@ -64,20 +64,22 @@ class TableLoop:
         if not self.run.validation_due():
             return
         self.signals.give_up_at_once()
-        games, own = self.play(self.run.recipe), self.stage.on_own_boards()
-        result = figures([games.outcomes])
-        result |= figures([self.play(own).outcomes], "val-own") if own else {}
+        games, result = self.validate()
         self.signals.defer()
         self.monitor.validated(games, result)
         self.saver.after_validation({"weights": self.training.weights()}, result["val/win_rate"])
         self.save()
 
-    def play(self, recipe: Recipe) -> Scorecard:
-        agent = self.training.agent(tie_seed(self.run.progress.steps))
-        games = Scorecard(recipe.validation_task(), agent)
+    def validate(self) -> tuple[Scorecard, dict[str, float]]:
+        recipe, seed = self.run.recipe, tie_seed(self.run.progress.steps)
+        games = Scorecard(recipe.validation_task(), self.training.agent(seed))
         for boards in board_groups(recipe.validation.games):
             games.play(boards)
-        return games
+        result = figures([games.outcomes])
+        if own := self.stage.on_own_boards():  # only played, as a diagnosis would be slow
+            played = own.validation_task().play(games.agent, range(recipe.validation.games))
+            result |= figures([played], "val-own")
+        return games, result
 
     def save(self) -> None:
         training = self.training
