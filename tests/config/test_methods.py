@@ -1,5 +1,6 @@
 """A method has only its own settings, and each has an effect or is refused."""
 
+import re
 from pathlib import Path
 from typing import get_args
 
@@ -168,6 +169,15 @@ def test_settings_lists_only_what_applies(gridq):
     listed = gridq("train", "sudoku-reference", "--settings")[1]
     assert "--learning.gamma" in listed and "Minesweeper" not in listed
     assert not any(x in listed for x in ("imitation", "channels", "focus", "sure_risk", "alpha"))
+
+
+def test_settings_gives_no_one_value_for_what_the_stages_change(gridq):
+    stages = "[{steps: 3, game: {board: 4x4/2}}, {steps: 5, game: {board: 6x6/4}}]"
+    Path("mine.yaml").write_text(f"extends: minesweeper-dqn\nstages: {stages}")
+    lines = gridq("train", "mine.yaml", "--settings")[1].splitlines()
+    shown = dict(re.split(" {2,}", line)[:2] for line in lines)
+    wanted = {"--stages": "2", "--steps": "8", "--game.board": "by stage", "--play.views": "2"}
+    assert wanted.items() <= shown.items()
 
 
 @pytest.mark.parametrize("name", shipped_configs())

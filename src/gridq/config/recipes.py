@@ -192,6 +192,9 @@ def explained_settings(
 ) -> list[tuple[str, Any, str]]:
     """The name, value and meaning of each setting that applies, and of the user's options."""
     values = flatten(recipe.model_dump(mode="json"))
+    if recipe.stages:
+        changed = {key for stage in recipe.stages for key in stage if key not in BUDGET}
+        values |= dict.fromkeys(changed, "by stage") | {"stages": len(recipe.stages)}
     if isinstance(recipe, NeuralRecipe):
         defaults: dict[str, Any] = {}
         if network and (custom := recipe.custom_network(network)):
