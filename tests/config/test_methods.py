@@ -34,7 +34,8 @@ EACH_METHOD = {
     "sudoku-conv": BUSY
     | SMALL_GRID
     | TARGET
-    | {"replay.learning_starts": 400, "replay.buffer_size": 400},
+    | {"replay.learning_starts": 400, "replay.buffer_size": 400}
+    | {"learning.batch_size": 128, "learning.n_steps": 2, "game.time_limit": 8},  # for rare events
     "sudoku-conv --method squashed": {"method": "squashed"},
     "sudoku-hindsight": BUSY | {"game.grid": "6x6"},
 }
@@ -124,6 +125,7 @@ def test_the_configs_of_that_test_cover_every_method():
 
 def test_a_masked_sudoku_under_the_reference_rules_survives_a_board_with_no_legal_move():
     settings = TINY["sudoku-conv"] | EACH_METHOD["sudoku-conv"] | {"learning.mask_actions": True}
+    settings |= SMALL_GRID | TARGET  # games that are long enough to get stuck
     assert gridq.train("sudoku-conv", settings).progress.steps == 6
 
 
@@ -132,6 +134,7 @@ def test_a_masked_sudoku_under_the_reference_rules_survives_a_board_with_no_lega
     [
         ("sudoku-conv --learning.loss mse", "bounded decides"),
         ("sudoku-conv --learning.loss huber", "bounded decides"),
+        ("sudoku-conv --game.rewards.box_clash -9 --learning.n_steps 1", "n_steps above 1"),
         ("sudoku-dqn --replay.augment true", "textbook decides"),
         ("sudoku-dqn --learning.stored_values true", "no target network"),
         ("sudoku-dqn --learning.backup softmax", "temperature"),

@@ -53,6 +53,8 @@ class Bounded(OnLogScale):
         return super().unused() | needing(
             (self.learning.algorithm, "your own algorithm, whose units it sets", "values.squash"),
             (False, "the method squashed, as no share is below 0", "game.rewards.time_out"),
+            # A refusal's own grade is 0, so its cost reaches only the moves before it.
+            (self.learning.n_steps > 1, "learning.n_steps above 1", "game.rewards.box_clash"),
         )
 
     def make_head(self) -> Head:
