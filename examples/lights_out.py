@@ -1,4 +1,7 @@
-"""A game of your own: `gridq train gym-dqn --env examples/lights_out.py:LightsOut`."""
+"""A game of your own.
+
+gridq train gym-dqn --env examples/lights_out.py:LightsOut --learning.gamma 0.8
+"""
 
 import gymnasium
 import numpy as np

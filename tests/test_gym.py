@@ -285,7 +285,7 @@ def test_an_export_plays_as_the_agent_does_and_needs_no_environment(as_in_a_new_
 
 
 @pytest.mark.slow
-def test_the_example_is_learned_with_the_usual_settings(gridq):
-    assert gridq("train", "gym-dqn", "--env", LIGHTS_OUT, "--run=a")[0] == 0
-    assert json.loads(gridq("evaluate", RUN, "--env", LIGHTS_OUT, "--json")[1])["win_rate"] > 0.9
+def test_the_example_is_learned_by_the_command_in_the_docs(gridq):
+    assert gridq("train", "gym-dqn", "--env", LIGHTS_OUT, "--run=a", "--learning.gamma=0.8")[0] == 0
+    assert json.loads(gridq("evaluate", RUN, "--env", LIGHTS_OUT, "--json")[1])["win_rate"] > 0.97
     assert "won" in gridq("watch", RUN, "--env", LIGHTS_OUT)[1]
